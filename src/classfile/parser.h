@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/function_ref.h"
+#include "classfile/class_file.h"
+
+namespace ijen {
+
+// The Java error that a bad class earns.
+struct ClassError {
+  std::string_view class_name;  // "java/lang/ClassFormatError"
+  std::string message;
+};
+
+struct ParseOptions {
+  std::string_view expected_name;  // For messages; may be empty.
+  bool check_format = true;        // Without it, only what keeps the parser inside the bytes is checked.
+  bool privileged = false;         // Honour the VM's annotations.
+  bool enable_preview = false;
+};
+
+// Builds the flat block in the memory that `allocate` gives (once, 8-aligned). Returns null and fills `error` on
+// failure.
+const ClassFile* parse_class(Bytes bytes, const ParseOptions& parse_options, FunctionRef<void*(size_t)> allocate,
+                             ClassError& error);
+
+}  // namespace ijen

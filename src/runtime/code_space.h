@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Memory for machine code. It is mapped twice, so that no address is both writable and executable.
+namespace ijen {
+
+void create_code_space();
+// Room at an executable address below 2 GB, 32-aligned; null if the space is full. Any thread; never collects.
+const uint8_t* allocate_code(size_t bytes);
+uint8_t* writable(const uint8_t* code);
+bool is_generated_code(const void* address);
+size_t code_space_used();
+// For `perf`; call only if options.perf_map is set.
+void name_code(const uint8_t* code, size_t bytes, std::string_view name);
+
+}  // namespace ijen

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "runtime/method.h"
+
+// [DESIGN] Feedback vectors
+// A method that warms up gets a vector with a slot for each call, type test, branch and switch. The interpreter and
+// baseline code both write it, and the optimizer reads it. A call's slot is also its inline cache, so caching a target
+// and profiling the receiver are the same act, and no code is patched. Threads share slots: a class and its target
+// change in one 64-bit store and never change again. Counts are not atomic, so they are approximate.
+namespace ijen {
+
+class OptimizedCode;
+
+struct BranchSlot {
+  uint32_t taken, not_taken;
+};
+
+struct PolymorphicCache {
+  static constexpr int kSize = 7;
+  std::atomic<uint64_t> entries[kSize];
+  uint32_t counts[kSize];
+  uint32_t megamorphic_count;  // Receivers that found the cache full.
+};
+
+struct ReceiverCount {
+  Class* type;
+  uint32_t count;
+};
+
+// For invokevirtual, invokeinterface, checkcast and instanceof. An entry is a Class (low half) and the Method to call,
+// or the answer of the test (high half).
+struct ReceiverSlot {
+  std::atomic<uint64_t> first;
+  uint32_t count;  // Of `first`; or of all calls, if the method needs no dispatch.
+  Low<PolymorphicCache> more;
+  uint32_t null_count;  // Type tests only.
+
+  std::vector<ReceiverCount> receivers() const;  // The most frequent first.
+  uint32_t megamorphic_count() const { return more != nullptr ? more->megamorphic_count : 0; }
+};
+
+// Something that happened at an instruction and that optimized code would have bet against.
+enum class Surprise : uint8_t {
+  NullPointer,  // The lower tiers record these five themselves when they throw or catch.
+  OutOfBounds,
+  OtherThrow,      // A failed cast, array store or division; or any exception that passed through this instruction.
+  HandlerEntered,  // At a handler's first instruction.
+  WrongClass,      // The rest come from deoptimization.
+  Unreached,
+  LoopPredicate,
+  WrongValue,
+};
+
+struct BaselineCode;
+
+class FeedbackVector {
+ public:
+  static FeedbackVector& of(Method& method);  // Made on first use; any thread, and it never collects.
+
+  BranchSlot& branch(int bci) { return slot<BranchSlot>(bci); }
+  ReceiverSlot& receivers(int bci) { return slot<ReceiverSlot>(bci); }
+  uint32_t& call_count(int bci) { return slot<uint32_t>(bci); }      // invokestatic, invokespecial, invokedynamic
+  uint32_t* switch_counts(int bci) { return &slot<uint32_t>(bci); }  // One for each case, then the default's.
+
+  bool saw(Surprise surprise, int bci) const;
+  void record(Surprise surprise, int bci);
+
+  uint32_t calls = 0;  // Since the vector was made.
+  uint32_t deoptimizations = 0;
+  Low<Method> method;
+  Low<BaselineCode> baseline;
+  Low<OptimizedCode> optimized;  // Valid code for the method's entry.
+  Low<OptimizedCode> osr_list;   // Valid code for loop heads.
+  Low<uint8_t> surprises;        // A bit set for each bytecode index; null until the first.
+  Low<uint64_t> slots;
+  bool not_optimizable = false;
+  std::atomic<bool> queued{false};  // For the optimizer's use.
+
+  // For each bytecode index, the index of its slot in `slots`.
+  uint16_t* slot_indexes() { return reinterpret_cast<uint16_t*>(this + 1); }
+
+ private:
+  template <class T>
+  T& slot(int bci) {
+    return *reinterpret_cast<T*>(slots.get() + slot_indexes()[bci]);
+  }
+};
+
+// Sends calls back to baseline code, or the interpreter, and lets the method warm up again.
+void return_to_lower_tier(Method& method);
+
+}  // namespace ijen

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "runtime/method.h"
+#include "runtime/thread.h"
+
+namespace ijen {
+
+// Each of these gives a method that takes the call's own arguments and is called directly.
+Result<Method*> link_dynamic_site(Thread& thread, Class& caller, PoolIndex index);
+Result<Method*> link_polymorphic_call(Thread& thread, Class& caller, Method& declaration, std::string_view descriptor);
+
+// A MethodType, MethodHandle or Dynamic constant; the last is boxed if it is a primitive.
+Result<Ref> make_method_type(Thread& thread, Class& caller, std::string_view descriptor);
+Result<Ref> make_method_handle(Thread& thread, Class& caller, PoolIndex index);
+Result<Ref> make_dynamic_constant(Thread& thread, Class& caller, PoolIndex index);
+
+// These never collect.
+Method& method_of_member_name(Ref member_name);
+Method& method_of_handle(Ref method_handle);  // form.vmentry
+// The work of a frameless method (see MethodKind), with all argument slots in thread.arguments. It may add one there.
+Method* select_linked_target(Thread& thread, Method& linker);
+
+}  // namespace ijen
