@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/frame.h"
+
+// [DESIGN] Stack traces
+// Most traces are never read, so capturing one only copies a position for each physical frame into a long[], the
+// Throwable's backtrace. A position in optimized code is a Scope, which stands for all the frames inlined there. Names,
+// lines and StackTraceElement objects are worked out when someone asks.
+namespace ijen {
+
+constexpr int kMaxTraceDepth = 1024;
+
+// Whether traces leave the method's frames out.
+inline bool is_hidden_frame(const Method& method) { return method.has_hint(hint::kHidden) || method.holder->is_hidden; }
+
+// Throwable.fillInStackTrace. Leaves the trace empty, and throws nothing, if the heap has no room for it.
+void fill_in_stack_trace(Thread& thread, Handle throwable);
+// The visible frames of a backtrace, newest first.
+std::vector<JavaFrame> frames_of_throwable(Ref throwable);
+// Whether the newest frame at the time of the throw was a hidden one, so that the trace does not start with it.
+bool has_hidden_top_frame(Ref throwable);
+
+// The visible frames of `target`, which is the current thread or is stopped, newest first. Never collects, so it can
+// run inside with_world_stopped; make the elements afterwards.
+std::vector<JavaFrame> visible_frames(const Thread& target, size_t limit = SIZE_MAX);
+// A StackTraceElement[].
+Result<Ref> new_stack_trace(Thread& thread, std::span<const JavaFrame> frames);
+Result<void> describe_frame(Thread& thread, Handle stack_trace_element, JavaFrame frame);
+
+}  // namespace ijen
