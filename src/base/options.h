@@ -11,6 +11,13 @@ namespace ijen {
 enum class Tier : uint8_t { Interpreter, Baseline, Optimizer };
 enum class Verification : uint8_t { None, Remote, All };
 
+// One -ea:NAME or -da:NAME.
+struct AssertionDirective {
+  std::string name;  // With dots, and without the "..." of a package. The unnamed package is "".
+  bool is_package;
+  bool enabled;
+};
+
 // Filled from the command line before anything else starts, and constant afterwards.
 struct Options {
   std::string java_home;
@@ -20,14 +27,37 @@ struct Options {
   std::vector<std::pair<std::string, std::string>> patched_modules;  // Module name, path list.
   bool enable_preview = false;
   bool helpful_null_pointer_messages = true;
+  bool show_hidden_frames = false;
+  int32_t max_stack_trace_depth = 1024;  // Zero is no limit.
   Verification verification = Verification::Remote;
+
+  bool user_assertions = false;
+  bool system_assertions = false;
+  std::vector<AssertionDirective> assertion_directives;  // In command-line order; for one name, the last wins.
 
   // Sizes in bytes; zero leaves the choice to the VM.
   size_t initial_heap = 0;
   size_t max_heap = 0;
   size_t young_size = 0;
   size_t max_metaspace = 0;
+  size_t max_direct_memory = 0;
+  size_t max_ram = 0;  // Stands for the machine's memory when the heap is sized.
   size_t stack_size = 0;
+
+  // Likewise zero unless given.
+  int32_t active_processor_count = 0;
+  int32_t gc_threads = 0;
+  int32_t new_ratio = 0;
+  int32_t survivor_ratio = 0;
+  double initial_ram_percentage = 0;
+
+  double max_ram_percentage = 25;
+  int32_t max_tenuring_threshold = 15;
+  int32_t soft_reference_ms_per_megabyte = 1000;
+  bool exit_on_out_of_memory = false;
+  bool disable_explicit_gc = false;
+  bool use_container_limits = true;
+  bool reduce_signal_usage = false;  // Leave HUP, INT, QUIT and TERM alone.
 
   Tier highest_tier = Tier::Optimizer;
   int32_t baseline_threshold = 24;     // Calls plus loop iterations in the interpreter.
@@ -43,7 +73,9 @@ struct Options {
   bool stress_deoptimization = false;
 
   bool log_classes = false;
+  bool log_modules = false;
   bool log_gc = false;
+  bool log_jni = false;
   bool log_compilation = false;
   bool log_exceptions = false;
   bool perf_map = false;  // Name generated code for `perf`.

@@ -1,0 +1,7 @@
+#include "base/options.h"
+
+namespace ijen {
+
+Options options;
+
+}  // namespace ijen
