@@ -10,9 +10,15 @@
 namespace ijen {
 
 // The native memory of one class loader: zeroed, below 2 GB, and freed only as a whole. Any thread may allocate at any
-// time; it never collects and never fails (the limit is enforced when a class is defined).
+// time; it never collects and never fails (the limit is enforced when a class is defined). An arena that is never used
+// takes nothing, and its chunks start at a kilobyte and grow with it.
 class MetaArena {
  public:
+  constexpr MetaArena() = default;
+  MetaArena(const MetaArena&) = delete;
+  MetaArena& operator=(const MetaArena&) = delete;
+
+  // `alignment` is at most kClassAlignment. The padding before an aligned block serves later small ones.
   void* allocate(size_t bytes, size_t alignment = 8);
 
   template <class T, class... Arguments>
@@ -27,9 +33,38 @@ class MetaArena {
   // A slot at a fixed low address that the collector updates, for a constant that code or metadata refers to. Stores to
   // it need no barrier.
   Ref* new_root(Ref value);
+
+  // Frees all of the arena's memory and forgets its roots. No destructor runs.
+  void release();
+
+  // For the collector, with the world stopped.
+  static void visit_all_roots(SlotVisitor visitor);
+
+ private:
+  struct Chunk;
+  struct RootBlock;
+  struct Room {
+    uint32_t top = 0, end = 0;
+
+    uint32_t size() const { return end - top; }
+  };
+
+  void* allocate_locked(size_t bytes, size_t alignment);
+  Room add_chunk(size_t bytes);
+  void keep_if_larger(Room leftover);
+
+  Room room_, gap_;
+  Low<Chunk> chunks_;
+  Low<RootBlock> root_blocks_;
+  uint32_t committed_ = 0, used_ = 0;
+  MetaArena* next_with_roots_ = nullptr;
 };
 
+// Takes the metaspace's part of the address map; false if that is in use. Only the first call does anything.
+bool reserve_metaspace();
 size_t metaspace_used();
 size_t metaspace_committed();
+// Whether a class may still be defined: false near the end of the space, or past options.max_metaspace.
+bool metaspace_has_room(size_t bytes);
 
 }  // namespace ijen

@@ -1,0 +1,187 @@
+#include "heap/metaspace.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <mutex>
+
+#include "base/bits.h"
+#include "base/check.h"
+#include "base/options.h"
+#include "heap/virtual_memory.h"
+
+namespace ijen {
+
+// The last bytes of a chunk, so that its first are free for an aligned block.
+struct MetaArena::Chunk {
+  Low<Chunk> next;
+  uint32_t size;
+};
+
+struct MetaArena::RootBlock {
+  Low<RootBlock> next;
+  uint16_t capacity, count;
+
+  Ref* slots() { return reinterpret_cast<Ref*>(this + 1); }
+};
+
+namespace {
+
+constexpr size_t kCapacity = address_map::kFixedSpace - address_map::kMetaspace;
+// Classes that are already defined keep allocating, for feedback and linking, and must never be refused.
+constexpr size_t kHeadroom = 48 * kMegabyte;
+constexpr size_t kSmallestChunk = kKilobyte, kLargestSharedChunk = 64 * kKilobyte;
+constexpr uint16_t kFewestRoots = 6, kMostRoots = 1022;
+
+// Hands out zeroed, 256-aligned chunks. A released one waits in the list of its power of two.
+class ChunkPool {
+ public:
+  // May raise `size`, to hand out all of a released chunk.
+  uint32_t take(uint32_t& size) {
+    for (Low<Released>* link = &list_for(size); *link != nullptr; link = &(*link)->next) {
+      Released* chunk = *link;
+      if (chunk->size < size) continue;
+      size = chunk->size;
+      *link = chunk->next;
+      *chunk = {};
+      return low_address(chunk);
+    }
+    if (!reserve_metaspace() || size > address_map::kFixedSpace - top_) fatal("out of metaspace");
+    return std::exchange(top_, top_ + size);
+  }
+
+  void give_back(uint32_t start, uint32_t size) {
+    std::memset(pointer_to(start), 0, size);
+    release_pages(start, start + size);
+    Low<Released>& list = list_for(size);
+    list = new (pointer_to(start)) Released{list, size};
+  }
+
+ private:
+  struct Released {
+    Low<Released> next;
+    uint32_t size;
+  };
+
+  Low<Released>& list_for(uint32_t size) { return released_[std::bit_width(size)]; }
+
+  uint32_t top_ = address_map::kMetaspace;
+  Low<Released> released_[33];
+};
+
+std::mutex lock;
+ChunkPool pool;
+MetaArena* arenas_with_roots = nullptr;
+// Written under the lock and read without it.
+std::atomic<size_t> total_used{0}, total_committed{0};
+
+void adjust(std::atomic<size_t>& total, ptrdiff_t change) {
+  total.store(total.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+void* MetaArena::allocate(size_t bytes, size_t alignment) {
+  std::lock_guard guard(lock);
+  return allocate_locked(bytes, alignment);
+}
+
+void* MetaArena::allocate_locked(size_t bytes, size_t alignment) {
+  IJEN_CHECK(bytes < kCapacity && alignment <= kClassAlignment);
+  used_ += bytes;
+  adjust(total_used, bytes);
+  auto fits = [&](Room room) { return room.end != 0 && align_up(room.top, alignment) + bytes <= room.end; };
+  if (fits(gap_)) {
+    uint32_t start = align_up(gap_.top, alignment);
+    gap_.top = start + bytes;
+    return pointer_to(start);
+  }
+  if (!fits(room_)) {
+    Room fresh = add_chunk(bytes);
+    uint32_t start = std::exchange(fresh.top, fresh.top + bytes);
+    if (fresh.size() > room_.size()) std::swap(fresh, room_);
+    keep_if_larger(fresh);
+    return pointer_to(start);
+  }
+  uint32_t start = align_up(room_.top, alignment);
+  keep_if_larger({room_.top, start});
+  room_.top = start + bytes;
+  return pointer_to(start);
+}
+
+void MetaArena::keep_if_larger(Room leftover) {
+  if (leftover.size() > gap_.size()) gap_ = leftover;
+}
+
+MetaArena::Room MetaArena::add_chunk(size_t bytes) {
+  // A chunk of a quarter of the arena bounds its unused part; a large block gets a chunk to itself.
+  size_t usual = std::clamp<size_t>(std::bit_floor(committed_ / 4), kSmallestChunk, kLargestSharedChunk);
+  uint32_t size =
+      bytes > usual / 4 ? std::max(align_up(bytes + sizeof(Chunk), kClassAlignment), kSmallestChunk) : usual;
+  uint32_t start = pool.take(size);
+  uint32_t end = start + size - sizeof(Chunk);
+  chunks_ = new (pointer_to(end)) Chunk{chunks_, size};
+  committed_ += size;
+  adjust(total_committed, size);
+  return {start, end};
+}
+
+Ref* MetaArena::new_root(Ref value) {
+  std::lock_guard guard(lock);
+  RootBlock* block = root_blocks_;
+  if (block == nullptr) next_with_roots_ = std::exchange(arenas_with_roots, this);
+  if (block == nullptr || block->count == block->capacity) {
+    uint16_t capacity = block == nullptr ? kFewestRoots : std::min<uint16_t>(2 * block->capacity + 2, kMostRoots);
+    void* memory = allocate_locked(sizeof(RootBlock) + capacity * sizeof(Ref), alignof(RootBlock));
+    root_blocks_ = block = new (memory) RootBlock{block, capacity, 0};
+  }
+  return new (&block->slots()[block->count++]) Ref(value);
+}
+
+void MetaArena::release() {
+  std::lock_guard guard(lock);
+  if (root_blocks_ != nullptr) {
+    MetaArena** link = &arenas_with_roots;
+    while (*link != this) link = &(*link)->next_with_roots_;
+    *link = next_with_roots_;
+  }
+  while (chunks_ != nullptr) {
+    Chunk chunk = *chunks_;
+    pool.give_back(low_address(chunks_.get() + 1) - chunk.size, chunk.size);
+    chunks_ = chunk.next;
+  }
+  adjust(total_used, -ptrdiff_t{used_});
+  adjust(total_committed, -ptrdiff_t{committed_});
+  new (this) MetaArena;
+}
+
+void MetaArena::visit_all_roots(SlotVisitor visitor) {
+  std::lock_guard guard(lock);
+  for (MetaArena* arena = arenas_with_roots; arena != nullptr; arena = arena->next_with_roots_) {
+    for (RootBlock* block = arena->root_blocks_; block != nullptr; block = block->next) {
+      for (Ref& slot : std::span(block->slots(), block->count)) visitor(slot);
+    }
+  }
+}
+
+bool reserve_metaspace() {
+  static const bool reserved = [] {
+    if (!reserve_at(address_map::kMetaspace, kCapacity)) return false;
+    // Even an empty program fills more than one huge page, which is far cheaper to fault in than 512 small ones.
+    prefer_huge_pages(address_map::kMetaspace, address_map::kFixedSpace);
+    return true;
+  }();
+  return reserved;
+}
+
+size_t metaspace_used() { return total_used.load(std::memory_order_relaxed); }
+
+size_t metaspace_committed() { return total_committed.load(std::memory_order_relaxed); }
+
+bool metaspace_has_room(size_t bytes) {
+  size_t limit = kCapacity - kHeadroom;
+  if (options.max_metaspace != 0) limit = std::min(limit, options.max_metaspace);
+  return metaspace_committed() + bytes <= limit;
+}
+
+}  // namespace ijen
