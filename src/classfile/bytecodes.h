@@ -103,15 +103,21 @@ class Instruction {
   Bytecode raw_bytecode() const { return static_cast<Bytecode>(bytes()[0]); }
   bool is_wide() const { return raw_bytecode() == Bytecode::wide; }
   Bytecode bytecode() const { return static_cast<Bytecode>(bytes()[is_wide() ? 1 : 0]); }  // Looks through `wide`.
-  int length() const;
+  int length() const {
+    int fixed = info(raw_bytecode()).length;
+    return fixed != 0 ? fixed : variable_length();
+  }
   int next_bci() const { return bci_ + length(); }
 
-  int local() const;      // Of any load, store, iinc or ret, the _0 to _3 forms too.
-  int increment() const;  // Of iinc.
+  int local() const;  // Of any load, store, iinc or ret, the _0 to _3 forms too.
+  int increment() const { return is_wide() ? read_s16(bytes() + 4) : static_cast<int8_t>(bytes()[2]); }  // Of iinc.
   PoolIndex pool_index() const { return raw_bytecode() == Bytecode::ldc ? bytes()[1] : read_u16(bytes() + 1); }
   uint16_t dynamic_site() const { return read_u16(bytes() + 3); }
-  int target() const;  // Of a branch, goto or jsr.
-  bool falls_through() const;
+  // Of a branch, goto or jsr.
+  int target() const {
+    return bci_ + (raw_bytecode() >= Bytecode::goto_w ? read_s32(bytes() + 1) : read_s16(bytes() + 1));
+  }
+  bool falls_through() const;  // A jsr does not.
 
   // Of either switch. Keys ascend.
   int case_count() const;
@@ -120,9 +126,15 @@ class Instruction {
   int default_target() const;
 
  private:
+  int variable_length() const;
+  const uint8_t* switch_operands() const { return code_ + ((bci_ + 4) & ~3); }
+
   const uint8_t* code_;
   int bci_;
 };
+
+// The length of the instruction at `bci` in code that may be malformed: zero if it is illegal or does not fit.
+int checked_length(Bytes code, int bci);
 
 Kind newarray_kind(uint8_t type_code);
 

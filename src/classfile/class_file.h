@@ -7,9 +7,10 @@
 #include "base/bits.h"
 
 // [DESIGN] Flat classes
-// The unchanging part of a class is one block with no pointers: this header, index tables, then the bytes of the
-// class file. It can be copied or mapped anywhere. Names are views into the block, so there is no symbol table to
-// fill at start-up or to purge when a class dies. Rare attributes are found by name when someone asks.
+// The unchanging part of a class is one block with no pointers: this header, the offsets of the pool's entries,
+// the bytes of the class file, then index tables. It can be copied or mapped anywhere. Names are views into the block,
+// so there is no symbol table to fill at start-up or to purge when a class dies. Rare attributes are found by name when
+// someone asks.
 namespace ijen {
 
 using Bytes = std::span<const uint8_t>;
@@ -120,30 +121,93 @@ class ClassFile {
   // Each invokedynamic instruction links on its own, so the parser writes a number below this into the
   // instruction's two zero bytes (big-endian).
   uint16_t dynamic_site_count;
+  bool has_malformed_dynamic_site;  // Some instruction's two bytes were not zero, which the verifier must refuse.
 
   const uint8_t* at(uint32_t offset) const { return reinterpret_cast<const uint8_t*>(this) + offset; }
 
   std::string_view name() const { return class_name(this_class); }
-  std::span<const PoolIndex> interfaces() const;
-  std::span<const MemberInfo> fields() const;
-  std::span<const MemberInfo> methods() const;
+  std::span<const PoolIndex> interfaces() const { return {table<PoolIndex>(interfaces_), interface_count_}; }
+  std::span<const MemberInfo> fields() const { return {table<MemberInfo>(members_), field_count_}; }
+  std::span<const MemberInfo> methods() const { return {table<MemberInfo>(members_) + field_count_, method_count_}; }
+  Code code(const MemberInfo& method) const { return Code(at(method.code)); }
 
-  Tag tag(PoolIndex index) const;               // Unused for an index out of range.
-  const uint8_t* entry(PoolIndex index) const;  // The bytes after the tag.
-  std::string_view utf8(PoolIndex index) const;
-  std::string_view class_name(PoolIndex index) const;  // Also the text of a String or a MethodType.
-  MemberRef member(PoolIndex index) const;
-  uint64_t number_bits(PoolIndex index) const;  // Integer and Float are zero-extended.
+  // Unused for an index out of range.
+  Tag tag(PoolIndex index) const { return index < pool_size ? static_cast<Tag>(entry(index)[-1]) : Tag::Unused; }
+  // The bytes after the tag.
+  const uint8_t* entry(PoolIndex index) const { return at(table<uint32_t>(sizeof(ClassFile))[index]); }
+  std::string_view utf8(PoolIndex index) const {
+    const uint8_t* text = entry(index);
+    return {reinterpret_cast<const char*>(text + 2), read_u16(text)};
+  }
+  // Also the text of a String or a MethodType.
+  std::string_view class_name(PoolIndex index) const { return utf8(read_u16(entry(index))); }
+  MemberRef member(PoolIndex index) const {
+    const uint8_t* reference = entry(index);
+    const uint8_t* name_and_type = entry(read_u16(reference + 2));
+    return {read_u16(reference), utf8(read_u16(name_and_type)), utf8(read_u16(name_and_type + 2))};
+  }
+  // Integer and Float are zero-extended.
+  uint64_t number_bits(PoolIndex index) const {
+    const uint8_t* bits = entry(index);
+    bool wide = tag(index) == Tag::Long || tag(index) == Tag::Double;
+    return wide ? uint64_t{read_u32(bits)} << 32 | read_u32(bits + 4) : read_u32(bits);
+  }
+  // The two halves of a MethodHandle.
+  ReferenceKind handle_kind(PoolIndex index) const { return static_cast<ReferenceKind>(entry(index)[0]); }
+  PoolIndex handle_member(PoolIndex index) const { return read_u16(entry(index) + 1); }
+
+  int bootstrap_method_count() const { return bootstrap_count_; }
   // A BootstrapMethods row: the handle's pool index, the argument count, then the arguments, each a big-endian u16.
-  const uint8_t* bootstrap_method(uint16_t index) const;
+  const uint8_t* bootstrap_method(uint16_t index) const { return at(table<uint32_t>(bootstraps_)[index]); }
 
   // An attribute's body; data() is null if there is none. `table` points at an attributes_count.
   Bytes find_attribute(const uint8_t* table, std::string_view name) const;
   Bytes attribute(const MemberInfo& member, std::string_view name) const {
     return find_attribute(at(member.attributes), name);
   }
+  const uint8_t* attributes() const { return at(attributes_); }
+  // One that this version of the format does not define (NestHost before 55, say) counts as absent.
   Bytes attribute(std::string_view name) const;
   int line_number(Code code, int bci) const;  // -1 if unknown.
+
+ private:
+  friend class BlockBuilder;
+
+  template <class T>
+  const T* table(uint32_t offset) const {
+    return reinterpret_cast<const T*>(at(offset));
+  }
+
+  uint16_t interface_count_, field_count_, method_count_, bootstrap_count_;
+  uint32_t interfaces_, members_, bootstraps_, attributes_;
+};
+
+struct Attribute {
+  PoolIndex name;
+  Bytes body;
+};
+
+// `for (Attribute attribute : Attributes(table))`, where `table` points at an attributes_count.
+class Attributes {
+ public:
+  struct Iterator {
+    const uint8_t* position;
+    int left;
+
+    Attribute operator*() const { return {read_u16(position), {position + 6, read_u32(position + 2)}}; }
+    void operator++() {
+      position += 6 + size_t{read_u32(position + 2)};
+      --left;
+    }
+    bool operator!=(int end) const { return left != end; }
+  };
+
+  explicit Attributes(const uint8_t* table) : table_(table) {}
+  Iterator begin() const { return {table_ + 2, read_u16(table_)}; }
+  static int end() { return 0; }
+
+ private:
+  const uint8_t* table_;
 };
 
 }  // namespace ijen
