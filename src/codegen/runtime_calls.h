@@ -22,6 +22,8 @@
   X(ThrowArrayStore, array_store)         /* stored reference */                                      \
   X(Deoptimize, deoptimize)               /* Through the saving stub only */                          \
   X(ThrowFailedCall, failed_call)         /* The rest serve the lower tiers and the stubs */          \
+  X(ThrowAbstract, abstract_call)         /* receiver, Method */                                      \
+  X(NewMultiArrayInFrame, allocate_multi_array_in_frame) /* array Class, the last length's slot */    \
   X(Resolve, resolve)                     /* -> PoolEntry of the current instruction */               \
   X(NewObjectArray, allocate_object_array) /* component Class, length -> reference */                 \
   X(WarmUp, warm_up)                      /* The method's budget ran out, or a poll failed */         \

@@ -4,14 +4,16 @@
 
 namespace ijen {
 
+struct BaselineCode;
+
 // What the runtime needs from the layers above it. Boot fills it before any class is loaded.
 struct Engine {
   // Set by start_baseline_tiers.
   uint64_t (*call_java)(Thread*, Method*, const Value* slots);
   const uint8_t *interpreter_entry, *native_entry, *abstract_entry, *linker_entry, *failed_call_entry;
   const uint8_t *resume_at_entry, *resume_at_bytecode, *resume_throw;
-  const uint8_t* resume_after_call[2];  // After an invoke of three bytes, and of five.
-  void (*compile_baseline)(Method&);
+  const uint8_t* resume_after_call[2];         // After an invoke of three bytes, and of five.
+  BaselineCode* (*compile_baseline)(Method&);  // Null if the code space is full.
 
   // Set by start_optimizer. Queues a method, for its entry (`osr_bci` is kEntryBci) or for a loop head, unless it is
   // queued already. Without background compilation it returns when the code is installed.
@@ -21,6 +23,9 @@ struct Engine {
   NativeHandler link_native;
 };
 extern Engine engine;
+
+// Object.<init>, which on entry registers the receiver if its class has a finalizer.
+extern const Method* object_constructor;
 
 // Gives a new method its entry, budget and native handler. Its kind must be set.
 void prepare_method(Method& method);

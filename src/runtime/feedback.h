@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "runtime/method.h"
@@ -38,6 +39,9 @@ struct ReceiverSlot {
   uint32_t count;  // Of `first`; or of all calls, if the method needs no dispatch.
   Low<PolymorphicCache> more;
   uint32_t null_count;  // Type tests only.
+  Low<Method> owner;
+
+  void add(Class& type, uint32_t value);  // After a miss.
 
   std::vector<ReceiverCount> receivers() const;  // The most frequent first.
   uint32_t megamorphic_count() const { return more != nullptr ? more->megamorphic_count : 0; }
@@ -55,7 +59,18 @@ enum class Surprise : uint8_t {
   WrongValue,
 };
 
-struct BaselineCode;
+// Baseline code, and where a frame that is already built can enter it: the entry, loop heads and handlers.
+struct BaselineCode {
+  struct Landing {
+    int32_t bci;
+    uint32_t offset;
+  };
+
+  const uint8_t* code;
+  std::span<Landing> landings;  // By ascending bci.
+
+  const uint8_t* address_of(int bci) const;
+};
 
 class FeedbackVector {
  public:
@@ -70,6 +85,8 @@ class FeedbackVector {
   void record(Surprise surprise, int bci);
 
   uint32_t calls = 0;  // Since the vector was made.
+  uint32_t heat = 0;   // Calls plus loop iterations below the optimizer, since the last deoptimization.
+  uint32_t calls_at_last_look = 0, heat_at_last_call = 0;  // For the tiering policy.
   uint32_t deoptimizations = 0;
   Low<Method> method;
   Low<BaselineCode> baseline;

@@ -42,8 +42,16 @@ struct Frame {
   const Site& site() const { return *from_low_address<const Site>(marker); }
 };
 
+uint32_t overwritten_marker(const uint8_t* return_address);
+
 // The frame that called `callee`. For the top frame, pass thread.exit_frame.
-Frame caller_of(StackFrame* callee);
+inline Frame caller_of(StackFrame* callee) {
+  const uint8_t* pc = callee->return_address;
+  uint32_t marker;
+  std::memcpy(&marker, pc + 1, sizeof marker);
+  if (__builtin_expect(*pc != kMarkerOpcode, 0)) marker = overwritten_marker(pc);
+  return {callee->caller, pc, callee, marker};
+}
 
 void visit_frame_roots(Thread& thread, SlotVisitor visitor);
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <xbyak/xbyak.h>
-
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 #include "classfile/descriptor.h"
 #include "codegen/runtime_calls.h"
+#include "codegen/x64/assembler.h"
 
 // [DESIGN] Calling convention
 // All tiers call each other the same way, so there are no adapters. Argument slot i travels in the i-th argument
@@ -28,30 +26,15 @@ inline constexpr Xbyak::Reg64 kArgumentRegisters[kArgumentRegisterCount] = {
     Xbyak::util::rsi, Xbyak::util::rdx, Xbyak::util::rcx, Xbyak::util::r8,
     Xbyak::util::r9,  Xbyak::util::rdi, Xbyak::util::r10, Xbyak::util::r11};
 
-// The sequences that more than one tier emits. Code is assembled in private memory and moved by install(), so it
-// refers to itself only relatively. Temporaries are always explicit, and operands must be distinct registers.
-class MacroAssembler : public Xbyak::CodeGenerator {
+// The sequences that more than one tier emits. Temporaries are always explicit, and operands must be distinct
+// registers.
+class MacroAssembler : public Assembler {
  public:
-  using Address = Xbyak::Address;
-  using Label = Xbyak::Label;
-  using Reg32 = Xbyak::Reg32;
-  using Reg64 = Xbyak::Reg64;
-  using RegExp = Xbyak::RegExp;
-  using Xmm = Xbyak::Xmm;
-
-  // Jumps to labels that are not bound yet are near unless T_SHORT is given.
-  MacroAssembler();
-  ~MacroAssembler() override;
-  // Copies the code into the code space. Null if that is full. `name` is for `perf`.
-  const uint8_t* install(std::string_view name);
-
   static RegExp absolute(const void* low_address);
   static RegExp object_field(const Reg64& object, size_t offset) { return object * 8 + offset; }
   static RegExp thread_field(size_t offset) { return Xbyak::util::r15 + offset; }
   static RegExp thread_argument(int slot);
 
-  void call_code(const uint8_t* target);  // In the code space.
-  void jump_code(const uint8_t* target);
   void call_runtime(RuntimeCall call);
   void call_runtime_saving(RuntimeCall call);
   void call_leaf(const void* function);  // Plain C convention, through rax.
@@ -63,6 +46,7 @@ class MacroAssembler : public Xbyak::CodeGenerator {
   void load_class(const Reg64& type, const Reg64& object);
   // After a reference store to `slot` in `object`. `temporary` may be a register of `slot`, but not `object`.
   void write_barrier(const Reg64& object, const RegExp& slot, const Reg64& temporary);
+  void mark_card(const RegExp& slot, const Reg64& temporary);  // The same for a slot that may be old.
   void store_load_fence();
 
   // The new object is zeroed and has its header and length.

@@ -20,6 +20,12 @@ struct Stubs {
   const uint8_t* interface_dispatch;
   // eax: Class, ebx: any Class. Gives 1 in ebx if the first is a subtype of the second, else 0.
   const uint8_t* subtype_test;
+
+  // The inline caches of the lower tiers. r12 is the ReceiverSlot, or zero if the method has no feedback yet.
+  // Called in place of the resolved Method in rbx, which needs dispatch. The receiver may be null.
+  const uint8_t* cached_call;
+  // Like subtype_test, but eax is a reference, and rcx is lost too. Null gives 0.
+  const uint8_t* cached_type_test;
 };
 extern Stubs stubs;
 
