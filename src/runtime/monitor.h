@@ -5,11 +5,13 @@
 // [DESIGN] Locks
 // The header says only that an object is locked; the owner is the thread whose lock stack holds it. Generated code
 // handles three cases: it swaps kUnlocked for kThinLocked and pushes; it pushes or pops a nested entry when the object
-// is already on top; and it swaps kThinLocked back and pops. Everything else comes here. A thread that must wait sets
-// kInflated and finds the monitor in a side table, so the owner's swap fails and it comes here too.
+// is already on top; and it swaps kThinLocked back and pops. Everything else comes here. A thread that must block
+// sets kInflated and queues itself in a side table keyed by the object's address, so the owner's swap fails and it
+// comes here to wake that thread. The header stays the lock even then: there is no monitor object to allocate or
+// deflate, and while the woken thread gets going the others are back on the inline path.
 namespace ijen {
 
-void monitor_enter(Thread& thread, Handle object);
+void monitor_enter(Thread& thread, Handle object);      // Collects only if another thread holds the lock.
 Result<void> monitor_exit(Thread& thread, Ref object);  // The object need not be on top of the lock stack.
 // Releases the newest locks until `depth` entries remain. Never collects.
 void release_locks(Thread& thread, size_t depth);
@@ -20,9 +22,11 @@ Result<void> monitor_wait(Thread& thread, Handle object, int64_t milliseconds);
 Result<void> monitor_notify(Thread& thread, Ref object);
 Result<void> monitor_notify_all(Thread& thread, Ref object);
 
-// For the collector, with the world stopped: first drop idle monitors, then treat the rest as roots, then re-key.
-void deflate_idle_monitors();
-void visit_monitor_roots(SlotVisitor visitor);
+// For a stopped thread: the object that it blocks on or waits on, or null. An object that a thread waits on stays on
+// its lock stack although it does not own it meanwhile.
+Ref awaited_monitor(const Thread& thread);
+
+// For the collector, after objects have moved and every thread's roots are updated.
 void rehash_monitors();
 
 }  // namespace ijen

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/futex.h"
 #include "base/result.h"
 #include "heap/allocation_buffer.h"
 #include "heap/slot_visitor.h"
@@ -15,6 +16,7 @@ class Method;
 class Root;
 struct Continuation;
 struct JniThread;
+struct MonitorWaiter;
 struct StackFrame;
 
 // Every lock that a thread holds is on its lock stack, once for each time it was entered.
@@ -24,12 +26,23 @@ struct LockEntry {
 };
 
 constexpr int kMaxArgumentSlots = 256;
+// Stack below the limit, for C++ and native code.
+constexpr size_t kStackReserve = 100 * 1024;
 
 // One for each OS thread that runs Java code or touches the heap. Generated code keeps it in a register and reaches
 // the public fields by offset.
 class Thread {
  public:
-  static Thread* current();  // Null if the OS thread is not attached.
+  static constexpr uintptr_t kPollRequested = INTPTR_MAX;
+
+  static Thread* current() { return current_; }  // Null if the OS thread is not attached.
+  // Gives the calling OS thread a Thread, which is running, that is, not in a safe region.
+  static Thread& attach();
+  // Runs `body` on a new OS thread, which must detach before it returns. False if the OS refuses. `stack_bytes` does
+  // not count the reserve. `prepare` sees the new Thread first, on this thread, and must not collect.
+  bool spawn(size_t stack_bytes, void (*body)(Thread&), FunctionRef<void(Thread&)> prepare);
+  // The memory is reused for later threads and never freed, so that waking a thread that has just ended is harmless.
+  void detach();
 
   // Code polls by comparing the stack pointer with this; a safepoint request raises it to the top of memory.
   std::atomic<uintptr_t> stack_limit{0};
@@ -53,20 +66,75 @@ class Thread {
   JniThread* jni = nullptr;
   uint64_t allocated_bytes = 0;  // Including the whole of the current buffer.
 
+  uintptr_t real_stack_limit = 0;
+  uintptr_t stack_top = 0;
+  uintptr_t pthread = 0;  // Zero until the OS thread runs.
+  int os_id = 0;
+  bool keeps_vm_alive = false;
+  void (*service)(Thread&) = nullptr;  // What a thread that the VM started for itself does.
+
+  Permit park_permit;
+  Permit wakeup;                    // For monitors and sleep, which check why they woke.
+  MonitorWaiter* waiter = nullptr;  // While it blocks on a monitor or waits on one.
+  uint32_t lock_spins = 0;
+  uint64_t blocked_count = 0;
+  uint64_t waited_count = 0;
+  // Thread.suspend and Thread.stop set these while the world is stopped. Every poll fails while one is set.
+  std::atomic<uint32_t> suspended{0};
+  Ref stop_exception;
+
   // Argument slots that do not fit in registers travel here, each at its own index. The callee copies them before it
   // can reach a safepoint, so the collector never looks.
   Value arguments[kMaxArgumentSlots + 1];
 
   // Whether C++ or Java code that starts here would go below the real limit. Recursive VM code asks this.
-  bool stack_exhausted(const void* stack_pointer = __builtin_frame_address(0)) const;
+  bool stack_exhausted(const void* stack_pointer = __builtin_frame_address(0)) const {
+    return reinterpret_cast<uintptr_t>(stack_pointer) < real_stack_limit;
+  }
   // Stops here if a safepoint is requested.
-  void poll();
-  // Between these the thread must not touch the heap, and safepoints go ahead without it.
-  void enter_safe_region();
-  void leave_safe_region();
+  void poll() {
+    if (poll_requested()) [[unlikely]] {
+      answer_poll();
+    }
+  }
+  // Throws what Thread.stop sent, if anything. For after a poll in Java code, where an exception is allowed.
+  Result<void> deliver_stop();
+
+  // Between these the thread must not touch the heap, and safepoints go ahead without it. Regions do not nest.
+  void enter_safe_region() {
+    is_safe_.store(1, std::memory_order_release);
+    if (poll_requested()) [[unlikely]] {
+      announce_safe();
+    }
+  }
+  void leave_safe_region() {
+    is_safe_.exchange(0);
+    if (poll_requested()) [[unlikely]] {
+      wait_for_world();
+    }
+  }
+  bool in_safe_region() const { return is_safe_.load() != 0; }
 
   // Roots, lock stack, exception, java_thread and frames.
   void visit_roots(SlotVisitor visitor);
+
+ private:
+  friend class World;
+
+  bool poll_requested() const { return stack_limit.load() == kPollRequested; }
+  void answer_poll();
+  void announce_safe();
+  void wait_for_world();
+  static Thread& create();
+  void bind_to_os_thread();
+  void destroy();
+
+  static inline constinit thread_local Thread* current_ = nullptr;
+  std::atomic<uint32_t> is_safe_{1};
+  Thread* next_ = nullptr;
+  Thread* previous_ = nullptr;
+  void (*body_)(Thread&) = nullptr;
+  void* signal_stack_ = nullptr;
 };
 
 // Surrounds native code and anything that may block.
