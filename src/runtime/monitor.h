@@ -18,6 +18,10 @@ void release_locks(Thread& thread, size_t depth);
 inline size_t lock_depth(const Thread& thread) { return thread.lock_top - thread.lock_base; }
 bool holds_lock(const Thread& thread, Ref object);
 
+// JNI's locks outlive the frame that took them, so they are kept apart from the lock stack.
+void monitor_enter_from_native(Thread& thread, Handle object);
+Result<void> monitor_exit_from_native(Thread& thread, Ref object);
+
 Result<void> monitor_wait(Thread& thread, Handle object, int64_t milliseconds);
 Result<void> monitor_notify(Thread& thread, Ref object);
 Result<void> monitor_notify_all(Thread& thread, Ref object);
@@ -25,6 +29,12 @@ Result<void> monitor_notify_all(Thread& thread, Ref object);
 // For a stopped thread: the object that it blocks on or waits on, or null. An object that a thread waits on stays on
 // its lock stack although it does not own it meanwhile.
 Ref awaited_monitor(const Thread& thread);
+
+// For Thread, as it starts, ends and is collected.
+void create_lock_stack(Thread& thread);
+void destroy_lock_stack(Thread& thread);
+void release_all_locks(Thread& thread);
+void visit_locks(Thread& thread, SlotVisitor visitor);
 
 // For the collector, after objects have moved and every thread's roots are updated.
 void rehash_monitors();

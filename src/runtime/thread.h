@@ -17,12 +17,13 @@ class Root;
 struct Continuation;
 struct JniThread;
 struct MonitorWaiter;
+struct NativeLock;
 struct StackFrame;
 
 // Every lock that a thread holds is on its lock stack, once for each time it was entered.
 struct LockEntry {
   Ref object;
-  uint32_t nested;  // 1 if an earlier entry holds the same object, so that leaving this one only pops it; else 0.
+  uint32_t nested;  // 1 if an earlier entry or JNI holds the object too, so that leaving only pops it; else 0.
 };
 
 constexpr int kMaxArgumentSlots = 256;
@@ -76,6 +77,7 @@ class Thread {
   Permit park_permit;
   Permit wakeup;                    // For monitors and sleep, which check why they woke.
   MonitorWaiter* waiter = nullptr;  // While it blocks on a monitor or waits on one.
+  NativeLock* native_locks = nullptr;
   uint32_t lock_spins = 0;
   uint64_t blocked_count = 0;
   uint64_t waited_count = 0;
