@@ -1,0 +1,27 @@
+#include "base/arena.h"
+
+#include <cstdlib>
+
+#include "base/bits.h"
+#include "base/check.h"
+
+namespace ijen {
+
+// Below malloc's threshold for mapping, so that one task's chunks serve the next without page faults.
+constexpr size_t kChunkBytes = 64 * kKilobyte;
+
+Arena::~Arena() {
+  while (chunks_ != nullptr) std::free(std::exchange(chunks_, chunks_->previous));
+}
+
+void Arena::add_chunk(size_t bytes) {
+  size_t size = sizeof(Chunk) + (bytes > kChunkBytes ? bytes : kChunkBytes);
+  auto* memory = static_cast<uint8_t*>(std::malloc(size));
+  if (memory == nullptr) fatal("out of native memory");
+  chunks_ = new (memory) Chunk{chunks_};
+  top_ = memory + sizeof(Chunk);
+  end_ = memory + size;
+  reserved_ += size;
+}
+
+}  // namespace ijen
