@@ -1,9 +1,37 @@
 #pragma once
 
+#include <span>
+
 #include "base/function_ref.h"
 #include "runtime/thread.h"
 
 namespace ijen {
+
+class OptimizedCode;
+
+// Something that optimized code relies on without checking, and that may stop being true.
+struct Assumption {
+  enum class Type : uint8_t { LeafClass, NotOverridden, SoleImplementor, CallSiteTarget };
+
+  static Assumption leaf_class(const Class& type) { return {Type::LeafClass, &type, nullptr}; }
+  static Assumption not_overridden(const Method& method) { return {Type::NotOverridden, &method, nullptr}; }
+  static Assumption sole_implementor(const Class& type, const Class& implementor) {
+    return {Type::SoleImplementor, &type, &implementor};
+  }
+  // Both slots come from MetaArena::new_root.
+  static Assumption call_site_target(const Ref* call_site, const Ref* target) {
+    return {Type::CallSiteTarget, call_site, target};
+  }
+
+  bool operator==(const Assumption&) const = default;
+
+  Type type;
+  const void* subject;
+  const void* expected;
+};
+
+// Makes `code` the one that runs, unless an assumption has failed since the compiler made it.
+bool install_code(Thread& thread, OptimizedCode& code, std::span<const Assumption> assumptions);
 
 // Linking calls this before the class can have instances. `change` updates has_subclass, sole_implementor and
 // is_overridden and never collects; then all code that assumed otherwise is invalidated, running frames too.

@@ -1,9 +1,18 @@
 #pragma once
 
+#include <atomic>
+#include <span>
+
 #include "runtime/frame.h"
 
-// What the rest of the runtime needs to know about optimized code.
+// [DESIGN] Optimized code
+// Optimized code can be left at every place where it can be stopped, since each Site says how to rebuild interpreter
+// frames there. So invalidating code needs no stack walk: with the world stopped, each marker becomes a call that
+// deoptimizes, and a frame finds out when it is returned to. A failed guard only retires the code: no new call enters
+// it, while frames that are in it go on until they fail a guard themselves.
 namespace ijen {
+
+class OptimizedCode;
 
 // A position in a method, and in the methods that it is inlined into. Scopes outlive their code: traces hold them.
 struct Scope {
@@ -12,11 +21,23 @@ struct Scope {
   Low<const Scope> caller;
 };
 
+enum class SiteKind : uint8_t {
+  Guard,      // Never returned to, so it has no marker and no reference map.
+  SlowPath,   // A call of a saving stub; the instruction can be run again.
+  Reexecute,  // A call that keeps no register; the instruction can be run again.
+  AfterCall,  // A call that stands for the invoke at the scope's position.
+};
+
 // A place where optimized code can be stopped: a call, a poll or a failed guard.
 class Site {
  public:
   Low<const Scope> scope;
   uint16_t locks_held;  // Entries of the lock stack that this physical frame owns.
+  SiteKind kind;
+  Kind result;  // Of an AfterCall.
+  Low<OptimizedCode> code;
+  uint32_t return_offset;
+  uint32_t details_offset;  // See site_format.h.
 
   // Where to jump with an exception in the result register, the frame pointer set and the stack pointer at
   // `frame_size()` below it. Null if the site has none, or if its code is no longer valid.
@@ -24,7 +45,39 @@ class Site {
   uint32_t frame_size() const;
 };
 
-// For a return address whose marker invalidation has overwritten with a call of the deoptimization stub.
+// An instruction whose memory fault stands for a failed null check.
+struct NullFault {
+  uint32_t offset;
+  uint32_t continuation_offset;
+};
+
+// The machine code of a method or of one of its loops. It lives in the metaspace of the method's loader.
+class OptimizedCode {
+ public:
+  Low<Method> method;
+  int32_t osr_bci = kEntryBci;
+  Low<const uint8_t> start;
+  uint32_t size = 0;
+  uint32_t frame_size = 0;
+  Low<const uint8_t> deoptimization_entry;  // What an overwritten marker calls.
+  Low<const uint8_t> details;
+  Low<OptimizedCode> next_osr;
+  std::span<const Site> sites;             // In the order of their addresses.
+  std::span<const NullFault> null_faults;  // Likewise.
+
+  bool is_invalid() const { return state_.load(std::memory_order_relaxed) == State::Invalid; }
+
+  void publish();     // Only install_code calls this.
+  bool retire();      // False if it was retired already.
+  void invalidate();  // With the world stopped.
+
+ private:
+  enum class State : uint8_t { InUse, Retired, Invalid };
+
+  std::atomic<State> state_{State::InUse};
+};
+
+// For a return address with no marker: a guard's, or one that invalidation has overwritten with a call.
 const Site& overwritten_site(const uint8_t* return_address);
 
 void visit_optimized_frame(const Frame& frame, SlotVisitor visitor);
@@ -40,5 +93,7 @@ const uint8_t* find_osr_entry(Method& method, int bci);
 
 // Where optimized code goes on after a memory fault at `pc` that stands for a null check; else null. Signal-safe.
 const uint8_t* null_fault_continuation(const uint8_t* pc);
+// Null if `pc` is in no optimized code. Signal-safe.
+const OptimizedCode* optimized_code_at(const uint8_t* pc);
 
 }  // namespace ijen

@@ -1,0 +1,136 @@
+#include "runtime/optimized_code.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/check.h"
+#include "runtime/feedback.h"
+#include "runtime/site_format.h"
+#include "runtime/x64/call_patching.h"
+
+namespace ijen {
+namespace {
+
+// For each page of the code space, a list of the optimized code on it. Lists only grow at the head, so a signal
+// handler can read them.
+struct PageLink {
+  Low<const OptimizedCode> code;
+  Low<const PageLink> next;
+};
+constexpr int kPageShift = 12;
+constinit Low<const PageLink> code_by_page[(address_map::kMetaspace - address_map::kCode) >> kPageShift];
+
+// Guards the page lists and what feedback vectors say about optimized code.
+constinit std::mutex registry_lock;
+
+size_t page_of(const uint8_t* pc) { return (reinterpret_cast<uintptr_t>(pc) - address_map::kCode) >> kPageShift; }
+
+site_format::Reader details_of(const Site& site) {
+  return site_format::Reader(site.code->details.get() + site.details_offset);
+}
+
+}  // namespace
+
+const uint8_t* Site::landing_pad() const {
+  if (kind == SiteKind::Guard || code->is_invalid()) return nullptr;
+  uint64_t offset = details_of(*this).next();
+  return offset == 0 ? nullptr : code->start.get() + offset;
+}
+
+uint32_t Site::frame_size() const { return code->frame_size; }
+
+void OptimizedCode::publish() {
+  FeedbackVector& feedback = FeedbackVector::of(*method);
+  std::lock_guard lock(registry_lock);
+  for (size_t page = page_of(start); page <= page_of(start.get() + size - 1); ++page) {
+    code_by_page[page].publish(method->holder->arena().make<PageLink>(PageLink{this, code_by_page[page]}));
+  }
+  if (osr_bci == kEntryBci) {
+    feedback.optimized.publish(this);
+    method->entry.store(start, std::memory_order_release);
+  } else {
+    next_osr = feedback.osr_list;
+    feedback.osr_list.publish(this);
+  }
+}
+
+bool OptimizedCode::retire() {
+  FeedbackVector& feedback = FeedbackVector::of(*method);
+  std::lock_guard lock(registry_lock);
+  if (state_ != State::InUse) return false;
+  state_ = State::Retired;
+  if (osr_bci != kEntryBci) {
+    Low<OptimizedCode>* link = &feedback.osr_list;
+    while (*link != this) link = &(*link)->next_osr;
+    link->publish(next_osr);
+  } else if (feedback.optimized == this) {
+    feedback.optimized.publish(nullptr);
+  }
+  if (feedback.optimized == nullptr) return_to_lower_tier(*method);
+  return true;
+}
+
+void OptimizedCode::invalidate() {
+  if (is_invalid()) return;
+  retire();
+  state_ = State::Invalid;
+  for (const Site& site : sites) {
+    if (site.kind != SiteKind::Guard) replace_marker_with_call(start.get() + site.return_offset, deoptimization_entry);
+  }
+}
+
+const OptimizedCode* optimized_code_at(const uint8_t* pc) {
+  if (page_of(pc) >= std::size(code_by_page)) return nullptr;
+  for (const PageLink* link = code_by_page[page_of(pc)].acquire(); link != nullptr; link = link->next) {
+    const uint8_t* start = link->code->start;
+    if (pc >= start && pc < start + link->code->size) return link->code;
+  }
+  return nullptr;
+}
+
+const Site& overwritten_site(const uint8_t* return_address) {
+  const OptimizedCode* code = optimized_code_at(return_address);
+  IJEN_CHECK(code != nullptr);
+  auto offset = static_cast<uint32_t>(return_address - code->start.get());
+  auto site = std::partition_point(code->sites.begin(), code->sites.end(),
+                                   [&](const Site& other) { return other.return_offset < offset; });
+  IJEN_CHECK(site != code->sites.end() && site->return_offset == offset);
+  return *site;
+}
+
+const uint8_t* null_fault_continuation(const uint8_t* pc) {
+  const OptimizedCode* code = optimized_code_at(pc);
+  if (code == nullptr) return nullptr;
+  auto offset = static_cast<uint32_t>(pc - code->start.get());
+  auto fault = std::partition_point(code->null_faults.begin(), code->null_faults.end(),
+                                    [&](const NullFault& other) { return other.offset < offset; });
+  if (fault == code->null_faults.end() || fault->offset != offset) return nullptr;
+  return code->start.get() + fault->continuation_offset;
+}
+
+void visit_optimized_frame(const Frame& frame, SlotVisitor visitor) {
+  const Site& site = frame.site();
+  // Deoptimization roots what it needs from a guard's frame before it can collect.
+  if (site.kind == SiteKind::Guard) return;
+  site_format::Reader details = details_of(site);
+  details.next();
+  site_format::Reader references(site.code->details.get() + details.next());
+  auto visit_place = [&](uint32_t place) {
+    visitor(*reinterpret_cast<Ref*>(site_format::address_of_place(frame, place)));
+  };
+  for (uint64_t registers = references.next(); registers != 0; registers &= registers - 1) {
+    visit_place(std::countr_zero(registers));
+  }
+  for (uint64_t count = references.next(); count > 0; --count) visit_place(references.next());
+}
+
+const uint8_t* find_osr_entry(Method& method, int bci) {
+  FeedbackVector* feedback = method.feedback.acquire();
+  if (feedback == nullptr) return nullptr;
+  for (OptimizedCode* code = feedback->osr_list.acquire(); code != nullptr; code = code->next_osr.acquire()) {
+    if (code->osr_bci == bci) return code->start;
+  }
+  return nullptr;
+}
+
+}  // namespace ijen

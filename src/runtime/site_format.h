@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/frame.h"
+#include "runtime/x64/saved_registers.h"
+
+// The bytes behind OptimizedCode::details. Every item is a number of seven bits a byte, and records refer to each other
+// by offset, so equal records are stored once.
+//
+//   site     a Guard:  surprise (kNoSurprise, or Surprise + 1, Method, bci + 1), frame, objects
+//            others:   landing pad or 0, references, frame, objects
+//   references         mask of registers, count, that many places
+//   frame              caller's frame or 0, count of slots, their values, count of locks, for each its value if the
+//                      lock was elided and else a Dead value
+//   objects            count, then for each: Class, ObjectForm, array length, count of fields, (offset, Kind, value)...
+//
+// No record is at offset 0. A site's frames parallel its scopes.
+namespace ijen::site_format {
+
+constexpr uint64_t kNoSurprise = 0;
+
+// A place is a general register, a floating-point register or a word below the frame pointer, numbered in that order.
+constexpr uint32_t kFirstFloatingPlace = 16, kFirstStackPlace = 32;
+
+// A value is `payload << kTagBits | tag`.
+enum class ValueTag : uint8_t {
+  Dead,       // This many slots hold nothing.
+  Narrow,     // 32 bits in a place.
+  Wide,       // 64 bits in a place.
+  Reference,  // In a place.
+  Small,      // The bits themselves.
+  Large,      // The bits follow.
+  Root,       // The address of a slot that holds a reference.
+  Object,     // An index into the site's objects.
+};
+constexpr int kTagBits = 3;
+
+enum class ObjectForm : uint8_t { Plain, Box };
+
+constexpr int stack_place_offset(uint32_t place) { return -8 * static_cast<int>(place - kFirstStackPlace + 1); }
+
+inline uint64_t* address_of_place(const Frame& frame, uint32_t place) {
+  if (place >= kFirstStackPlace) return reinterpret_cast<uint64_t*>(frame.base) + stack_place_offset(place) / 8;
+  SavedRegisters& registers = SavedRegisters::of(frame);
+  return place >= kFirstFloatingPlace ? &registers.floating[place - kFirstFloatingPlace] : &registers.general[place];
+}
+
+class Reader {
+ public:
+  explicit Reader(const uint8_t* position) : position_(position) {}
+
+  uint64_t next() {
+    uint64_t value = 0;
+    for (int shift = 0;; shift += 7) {
+      uint8_t byte = *position_++;
+      value |= uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value;
+    }
+  }
+
+ private:
+  const uint8_t* position_;
+};
+
+}  // namespace ijen::site_format
