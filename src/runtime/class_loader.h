@@ -1,9 +1,12 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
+#include "base/function_ref.h"
 #include "heap/metaspace.h"
 #include "runtime/class.h"
+#include "runtime/name_table.h"
 #include "runtime/thread.h"
 
 namespace ijen {
@@ -20,10 +23,46 @@ class ClassLoader {
   bool is_boot() const;
   bool is_privileged() const;                       // The boot or the platform loader.
   Class* find_loaded(std::string_view name) const;  // Defined or initiated here. Any thread, any time.
+
+  std::string name_and_id() const;  // "'app'", for messages.
+  ClassLoader& parent() const;
+  Module& unnamed_module() const { return *unnamed_module_; }
+  Package* find_package(std::string_view name) const;
+  void for_each_package(FunctionRef<void(Package&)> visit) const;
+  // The newest class defined here, hidden and array classes included; Class::next_in_loader gives the rest.
+  Class* newest_class() const { return newest_class_.acquire(); }
+
+  enum class Role : uint8_t { Boot, Platform, Application, Reflection, Other };
+  Role role() const { return role_; }
+  bool is_parallel_capable() const { return is_parallel_capable_; }
+
+  // These need the loading lock.
+  Package& package_for(std::string_view name, Module& module_if_new);
+  void record(Class& type);  // Under its name, as defined or initiated here.
+  void adopt(Class& type);   // As defined here.
+  Low<Module> named_modules;
+
+ private:
+  friend void for_each_loader(FunctionRef<void(ClassLoader&)> visit);
+  static ClassLoader& create(Ref java_loader);
+
+  NameTable<Class> classes_;
+  NameTable<Package> packages_;
+  Low<Class> newest_class_;
+  Low<Module> unnamed_module_;
+  Ref* root_ = nullptr;
+  ClassLoader* next_ = nullptr;
+  Role role_ = Role::Other;
+  bool is_parallel_capable_ = true;
 };
+
+void for_each_loader(FunctionRef<void(ClassLoader&)> visit);
+size_t loaded_class_count();  // Since the start; arrays do not count.
 
 // `name` is an internal name or an array descriptor. Failure is a NoClassDefFoundError.
 Result<Class*> load_class(Thread& thread, ClassLoader& loader, std::string_view name);
+// The same, but the loader's own exception stays as it is, and a class that is merely absent gives null.
+Result<Class*> load_class_if_present(Thread& thread, ClassLoader& loader, std::string_view name);
 // `type` is a field descriptor or "V".
 Result<Class*> load_type(Thread& thread, ClassLoader& loader, std::string_view type);
 

@@ -61,5 +61,8 @@ Class* class_if_resolved(const Class& holder, PoolIndex index);
 Result<Ref> resolve_boxed_constant(Thread& thread, Class& holder, PoolIndex index);  // Any loadable constant.
 // The field that a Fieldref has been resolved to, or null. Never collects.
 Field* field_if_resolved(const Class& holder, PoolIndex index);
+// Whether the bytecode of a final field's class can change it after its initializer, as old class files may.
+// Never collects.
+bool is_written_outside_initializer(Field& field);
 
 }  // namespace ijen

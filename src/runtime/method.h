@@ -59,6 +59,7 @@ class Method {
   bool is_overridden = false;                  // By a method of a linked class; changed only inside change_hierarchy.
   uint8_t intrinsic = 0;                       // For the optimizer's use.
   Low<const char> made_name, made_descriptor;  // Of a method that the VM made, each ending with a zero byte.
+  uint32_t hash = 0;                           // member_hash of a declared method.
   void* native_code = nullptr;                 // The JNI function, once bound.
 
   std::string_view name() const;
@@ -80,5 +81,8 @@ class Method {
     return vtable_index != kNoVtableIndex || (holder->is_interface() && !is_static() && !is_private());
   }
 };
+
+// "int p.C.m(long)" for a method that need not exist. `holder` is a Java name, or empty.
+std::string source_signature(std::string_view holder, std::string_view name, std::string_view descriptor);
 
 }  // namespace ijen
