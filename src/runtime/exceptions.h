@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "runtime/thread.h"
@@ -9,6 +10,7 @@ namespace ijen {
 // `class_name` is the internal name of a boot class. Without a message, the constructor without arguments runs.
 Thrown throw_new(Thread& thread, std::string_view class_name);
 Thrown throw_new(Thread& thread, std::string_view class_name, std::string_view message);
+// An empty message stands for none.
 Thrown throw_with_cause(Thread& thread, std::string_view class_name, std::string_view message, Handle cause);
 Thrown throw_object(Thread& thread, Ref throwable);
 // These two run no Java code, and the second works on a full heap.
@@ -20,6 +22,8 @@ Thrown throw_class_cast(Thread& thread, Class& actual, Class& wanted);
 
 Ref take_exception(Thread& thread);                                    // Clears it.
 bool exception_is(const Thread& thread, std::string_view class_name);  // That boot class or a subclass.
+// What printStackTrace would print, found without running Java code or collecting.
+std::string describe_exception(Ref throwable);
 // Boot calls this once Java code can run, to initialize and allocate what the throwers above need.
 Result<void> prepare_vm_exceptions(Thread& thread);
 

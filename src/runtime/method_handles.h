@@ -14,6 +14,10 @@ Result<Ref> make_method_type(Thread& thread, Class& caller, std::string_view des
 Result<Ref> make_method_handle(Thread& thread, Class& caller, PoolIndex index);
 Result<Ref> make_dynamic_constant(Thread& thread, Class& caller, PoolIndex index);
 
+// The frameless method for MethodHandle.invokeBasic or a linkTo method with this descriptor. Null for any other
+// signature-polymorphic declaration, which the library must link.
+Method* intrinsic_linker(const Method& declaration, std::string_view descriptor);
+
 // These never collect.
 Method& method_of_member_name(Ref member_name);
 Method& method_of_handle(Ref method_handle);  // form.vmentry

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "runtime/frame.h"
@@ -13,13 +14,22 @@
 // lines and StackTraceElement objects are worked out when someone asks.
 namespace ijen {
 
-constexpr int kMaxTraceDepth = 1024;
-
-// Whether traces leave the method's frames out.
+// Whether traces leave the method's frames out, unless options.show_hidden_frames is set.
 inline bool is_hidden_frame(const Method& method) { return method.has_hint(hint::kHidden) || method.holder->is_hidden; }
+
+// AccessController.executePrivileged, whose arguments the access-control walk reads from its frame. The optimizer
+// therefore neither compiles nor inlines it.
+inline bool is_privileged_boundary(const Method& method) {
+  return method.has_hint(hint::kHidden) && method.holder->name == "java/security/AccessController" &&
+         method.name() == "executePrivileged";
+}
 
 // Throwable.fillInStackTrace. Leaves the trace empty, and throws nothing, if the heap has no room for it.
 void fill_in_stack_trace(Thread& thread, Handle throwable);
+// For errors that must be thrown on a full heap: the first makes room ahead of time, the second fills it, as far as it
+// goes, and never collects.
+Result<void> reserve_stack_trace(Thread& thread, Handle throwable);
+void fill_in_reserved_stack_trace(const Thread& thread, Ref throwable);
 // The visible frames of a backtrace, newest first.
 std::vector<JavaFrame> frames_of_throwable(Ref throwable);
 // Whether the newest frame at the time of the throw was a hidden one, so that the trace does not start with it.
@@ -31,5 +41,10 @@ std::vector<JavaFrame> visible_frames(const Thread& target, size_t limit = SIZE_
 // A StackTraceElement[].
 Result<Ref> new_stack_trace(Thread& thread, std::span<const JavaFrame> frames);
 Result<void> describe_frame(Thread& thread, Handle stack_trace_element, JavaFrame frame);
+// "p.C.m(C.java:12)", for logs and crash reports.
+std::string frame_text(JavaFrame frame);
+
+// Class.getName, which the mirror remembers.
+Result<Ref> class_name_string(Thread& thread, Class& type);
 
 }  // namespace ijen

@@ -154,9 +154,15 @@ class SafeRegion {
 // A local reference that the collector updates. Roots are destroyed in reverse order of construction.
 class Root {
  public:
+// GCC does not see that the destructor takes the address out of the list again.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wdangling-pointer"
+#endif
   explicit Root(Thread& thread, Ref value = {}) : value_(value), list_(thread.roots), next_(thread.roots) {
     list_ = this;
   }
+#pragma GCC diagnostic pop
   ~Root() { list_ = next_; }
   Root(const Root&) = delete;
   Root& operator=(const Root&) = delete;
