@@ -1,0 +1,17 @@
+#pragma once
+
+namespace ijen {
+
+class OptimizedCode;
+namespace ir {
+class Graph;
+}
+
+// The back end needs x86-64-v3 (AVX2, BMI2, FMA, LZCNT). On an older processor, baseline code is the highest tier.
+bool back_end_supports_processor();
+
+// Turns a finished graph, whose uses are counted, into code that is ready for install_code. Null if the code space is
+// full. It does not touch the heap, so it may run in a safe region.
+OptimizedCode* generate_code(ir::Graph& graph);
+
+}  // namespace ijen
