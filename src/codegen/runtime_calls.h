@@ -24,6 +24,7 @@
   X(ThrowFailedCall, failed_call)         /* The rest serve the lower tiers and the stubs */          \
   X(ThrowAbstract, abstract_call)         /* receiver, Method */                                      \
   X(NewMultiArrayInFrame, allocate_multi_array_in_frame) /* array Class, the last length's slot */    \
+  X(Rethrow, rethrow)                     /* The pending exception */                                 \
   X(Resolve, resolve)                     /* -> PoolEntry of the current instruction */               \
   X(NewObjectArray, allocate_object_array) /* component Class, length -> reference */                 \
   X(WarmUp, warm_up)                      /* The method's budget ran out, or a poll failed */         \

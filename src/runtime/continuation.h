@@ -22,6 +22,11 @@ struct Continuation {
 
 void delete_continuation(Continuation* continuation);
 
+// Makes the current runtime call end with a jump to `pc`. The result is the thread's continuation, otherwise empty.
+Continuation& divert(Thread& thread, const uint8_t* pc, void* frame_pointer, void* stack_pointer);
+// The same, for code that runs in the interpreted or baseline frame at `base`.
+void continue_in_frame(Thread& thread, StackFrame* base, const uint8_t* pc);
+
 struct FrameImage {
   Method* method;
   int bci;

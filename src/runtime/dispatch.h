@@ -19,7 +19,9 @@ uint64_t empty_selector_table();
 
 // None of these collects.
 bool is_secondary_subtype(Class& type, Class& super);
-// The method that a call of `resolved` runs. If it must throw instead (a null `receiver` stands for a null reference),
+// The method that a call of `resolved`, which needs dispatch, runs; null if the call must throw.
+Method* find_target(Class& receiver, Method& resolved);
+// The same for any method. If the call must throw instead (a null `receiver` stands for a null reference),
 // the result is a stand-in that throws when generated code calls it.
 Method* dispatch(Thread& thread, Class* receiver, Method& resolved);
 

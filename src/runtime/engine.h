@@ -9,9 +9,9 @@ struct BaselineCode;
 // What the runtime needs from the layers above it. Boot fills it before any class is loaded.
 struct Engine {
   // Set by start_baseline_tiers.
-  uint64_t (*call_java)(Thread*, Method*, const Value* slots);
+  uint64_t (*call_java)(Thread*, Method*);  // With every argument slot in Thread::arguments.
   const uint8_t *interpreter_entry, *native_entry, *abstract_entry, *linker_entry, *failed_call_entry;
-  const uint8_t *resume_at_entry, *resume_at_bytecode, *resume_throw;
+  const uint8_t *resume_at_entry, *resume_at_bytecode, *resume_throw, *resume_throw_at_entry;
   const uint8_t* resume_after_call[2];         // After an invoke of three bytes, and of five.
   BaselineCode* (*compile_baseline)(Method&);  // Null if the code space is full.
 

@@ -70,6 +70,10 @@ class MacroAssembler : public Assembler {
   void divide(Kind kind, const Reg64& divisor);
   // f2i, f2l, d2i and d2l, with Java's answers for NaN and overflow.
   void truncate(Kind from, Kind to, const Reg64& result, const Xmm& value);
+
+ private:
+  // Tries the first entry for `key` in the selector table of the Class in eax; its value is then in ebx.
+  void probe_selectors(uint32_t key, Label& miss);
 };
 
 }  // namespace ijen

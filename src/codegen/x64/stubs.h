@@ -24,6 +24,8 @@ struct Stubs {
   // The inline caches of the lower tiers. r12 is the ReceiverSlot, or zero if the method has no feedback yet.
   // Called in place of the resolved Method in rbx, which needs dispatch. The receiver may be null.
   const uint8_t* cached_call;
+  // The same for a method that may need no dispatch, as its PoolEntry in rax says.
+  const uint8_t* cached_or_direct_call;
   // Like subtype_test, but eax is a reference, and rcx is lost too. Null gives 0.
   const uint8_t* cached_type_test;
 };

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/feedback.h"
+
+namespace ijen {
+
+// Also the entry of native methods, whose frames start like the interpreter's.
+void generate_interpreter();
+BaselineCode* compile_baseline(Method& method);
+
+}  // namespace ijen

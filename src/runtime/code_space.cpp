@@ -1,0 +1,79 @@
+#include "runtime/code_space.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <mutex>
+
+#include "base/address_map.h"
+#include "base/bits.h"
+#include "base/check.h"
+#include "base/text.h"
+
+namespace ijen {
+namespace {
+
+constexpr size_t kCapacity = address_map::kMetaspace - address_map::kCode;
+constexpr size_t kStep = 128 * kKilobyte;
+
+std::mutex mutex;
+uint8_t* writable_base = nullptr;
+size_t used = 0;
+size_t populated = 0;
+
+uint8_t* executable_base() { return from_low_address<uint8_t>(address_map::kCode); }
+
+// One system call for each view is much cheaper than a fault for each page. Pages that are behind us leave the writable
+// view, where they would count as resident a second time; a late patch just faults them back in.
+void populate(size_t end) {
+  size_t bytes = align_up(end, kStep) - populated;
+  if (populated >= 2 * kStep) madvise(writable_base, populated - kStep, MADV_DONTNEED);
+  madvise(writable_base + populated, bytes, MADV_POPULATE_WRITE);
+  madvise(executable_base() + populated, bytes, MADV_POPULATE_READ);
+  populated += bytes;
+}
+
+}  // namespace
+
+void create_code_space() {
+  int file = memfd_create("ijen-code", MFD_CLOEXEC);
+  IJEN_CHECK(file >= 0 && ftruncate(file, kCapacity) == 0);
+  void* executable =
+      mmap(executable_base(), kCapacity, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0);
+  void* view = mmap(nullptr, kCapacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  IJEN_CHECK(executable == executable_base() && view != MAP_FAILED);
+  writable_base = static_cast<uint8_t*>(view);
+  close(file);
+}
+
+const uint8_t* allocate_code(size_t bytes) {
+  std::lock_guard lock(mutex);
+  size_t start = used;
+  size_t end = align_up(start + bytes, 32);
+  if (end > kCapacity) return nullptr;
+  if (end > populated) populate(end);
+  used = end;
+  return executable_base() + start;
+}
+
+uint8_t* writable(const uint8_t* code) { return writable_base + (code - executable_base()); }
+
+bool is_generated_code(const void* address) {
+  return reinterpret_cast<uintptr_t>(address) - address_map::kCode < kCapacity;
+}
+
+size_t code_space_used() {
+  std::lock_guard lock(mutex);
+  return used;
+}
+
+void name_code(const uint8_t* code, size_t bytes, std::string_view name) {
+  // `perf` looks here and nowhere else. "x" refuses a file or link that someone else put there first.
+  static FILE* map = std::fopen(concat("/tmp/perf-", getpid(), ".map").c_str(), "wxe");
+  if (map == nullptr) return;
+  std::fprintf(map, "%x %zx %s\n", low_address(code), bytes, replaced(name, '\n', ' ').c_str());
+  std::fflush(map);
+}
+
+}  // namespace ijen

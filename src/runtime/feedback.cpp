@@ -1,0 +1,117 @@
+#include "runtime/feedback.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/check.h"
+#include "classfile/bytecodes.h"
+
+namespace ijen {
+namespace {
+
+// Guards the making of a vector and of its optional parts.
+std::mutex creation_mutex;
+
+bool has_receiver_slot(Bytecode bytecode) {
+  return bytecode == Bytecode::invokevirtual || bytecode == Bytecode::invokeinterface ||
+         bytecode == Bytecode::checkcast || bytecode == Bytecode::
+      instanceof ;
+}
+
+// No slot has more words than its instruction has bytes, so a 16-bit index is enough.
+size_t slot_words(Instruction instruction) {
+  Bytecode bytecode = instruction.raw_bytecode();
+  if (has_receiver_slot(bytecode)) return sizeof(ReceiverSlot) / 8;
+  if (is_conditional_branch(bytecode) || is_invoke(bytecode)) return 1;
+  if (bytecode == Bytecode::tableswitch || bytecode == Bytecode::lookupswitch) return instruction.case_count() / 2 + 1;
+  return 0;
+}
+
+FeedbackVector* make_vector(Method& method) {
+  Bytes code = method.code().bytes();
+  auto length = static_cast<int>(code.size());
+  MetaArena& arena = method.holder->arena();
+  auto* vector = new (arena.allocate(sizeof(FeedbackVector) + 2 * code.size())) FeedbackVector;
+  vector->method = &method;
+  size_t words = 0;
+  for (int bci = 0; bci < length; bci = Instruction(code, bci).next_bci()) {
+    vector->slot_indexes()[bci] = static_cast<uint16_t>(words);
+    words += slot_words({code, bci});
+  }
+  vector->slots = arena.make_array<uint64_t>(std::max<size_t>(words, 1)).data();
+  for (int bci = 0; bci < length; bci = Instruction(code, bci).next_bci()) {
+    if (has_receiver_slot(static_cast<Bytecode>(code[bci]))) vector->receivers(bci).owner = &method;
+  }
+  return vector;
+}
+
+Class* class_of_entry(uint64_t entry) { return from_low_address<Class>(static_cast<uint32_t>(entry)); }
+
+// Whether the entry now holds this class.
+bool claim(std::atomic<uint64_t>& entry, uint64_t wanted) {
+  uint64_t found = 0;
+  return entry.compare_exchange_strong(found, wanted) || found == wanted;
+}
+
+}  // namespace
+
+FeedbackVector& FeedbackVector::of(Method& method) {
+  if (FeedbackVector* vector = method.feedback.acquire()) return *vector;
+  std::lock_guard lock(creation_mutex);
+  if (method.feedback == nullptr) method.feedback.publish(make_vector(method));
+  return *method.feedback;
+}
+
+bool FeedbackVector::saw(Surprise surprise, int bci) const {
+  const uint8_t* bits = surprises.acquire();
+  return bits != nullptr && (bits[bci + 1] >> static_cast<int>(surprise) & 1) != 0;
+}
+
+void FeedbackVector::record(Surprise surprise, int bci) {
+  if (saw(surprise, bci)) return;
+  std::lock_guard lock(creation_mutex);
+  // One more than the code has bytes, for kEntryBci.
+  if (surprises == nullptr) {
+    surprises.publish(method->holder->arena().make_array<uint8_t>(method->code().bytes().size() + 1).data());
+  }
+  surprises.get()[bci + 1] |= 1 << static_cast<int>(surprise);
+}
+
+void ReceiverSlot::add(Class& type, uint32_t value) {
+  uint64_t entry = low_address(&type) | uint64_t{value} << 32;
+  if (claim(first, entry)) {
+    ++count;
+    return;
+  }
+  if (more.acquire() == nullptr) {
+    std::lock_guard lock(creation_mutex);
+    if (more == nullptr) more.publish(owner->holder->arena().make<PolymorphicCache>());
+  }
+  for (int i = 0; i < PolymorphicCache::kSize; ++i) {
+    if (claim(more->entries[i], entry)) {
+      ++more->counts[i];
+      return;
+    }
+  }
+  ++more->megamorphic_count;
+}
+
+std::vector<ReceiverCount> ReceiverSlot::receivers() const {
+  std::vector<ReceiverCount> seen;
+  if (uint64_t entry = first.load()) seen.push_back({class_of_entry(entry), count});
+  if (const PolymorphicCache* cache = more.acquire()) {
+    for (int i = 0; i < PolymorphicCache::kSize; ++i) {
+      if (uint64_t entry = cache->entries[i].load()) seen.push_back({class_of_entry(entry), cache->counts[i]});
+    }
+  }
+  std::stable_sort(seen.begin(), seen.end(), [](ReceiverCount a, ReceiverCount b) { return a.count > b.count; });
+  return seen;
+}
+
+const uint8_t* BaselineCode::address_of(int bci) const {
+  auto landing = std::partition_point(landings.begin(), landings.end(), [bci](Landing l) { return l.bci < bci; });
+  IJEN_CHECK(landing != landings.end() && landing->bci == bci);
+  return code + landing->offset;
+}
+
+}  // namespace ijen

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/unoptimized_frame.h"
+
+namespace ijen {
+
+// The slots that hold references in an interpreted or baseline frame. Computed when the collector first finds a frame
+// stopped there, so most methods never pay for it.
+std::span<const uint32_t> reference_slots(Method& method, int bci, StackUse use);
+
+// Before the methods of these classes are freed.
+void forget_frame_maps(FunctionRef<bool(const Class&)> is_dead);
+
+}  // namespace ijen

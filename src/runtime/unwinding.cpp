@@ -1,0 +1,125 @@
+#include "runtime/unwinding.h"
+
+#include "runtime/constant_pool.h"
+#include "runtime/engine.h"
+#include "runtime/exceptions.h"
+#include "runtime/monitor.h"
+#include "runtime/optimized_code.h"
+#include "runtime/unoptimized_frame.h"
+
+// [DESIGN] Unwinding
+// One loop in C++ pops frames until one has a handler, and only then jumps back to generated code. A popped frame runs
+// no code: its locks are the newest on the thread's lock stack, and they are released from there. Optimized code has
+// landing pads only where exceptions have been seen; if a handler matches anywhere else, the frame is deoptimized.
+namespace ijen {
+namespace {
+
+constexpr int kNoHandler = -1;
+
+void record(const Method& method, int bci, Surprise surprise) {
+  if (FeedbackVector* vector = method.feedback.acquire()) vector->record(surprise, bci);
+}
+
+// JVMS 2.10: the first row that covers the instruction and whose class `catches` accepts.
+template <class Catches>
+int find_handler(const Method& method, int bci, const Catches& catches) {
+  Code code = method.code();
+  for (int i = 0, count = code.handler_count(); i < count; ++i) {
+    Handler handler = code.handler(i);
+    if (handler.from <= bci && bci < handler.to && (handler.type == 0 || catches(handler.type))) return handler.target;
+  }
+  return kNoHandler;
+}
+
+// If the class cannot be resolved, that error replaces the exception and the search goes on.
+bool catches(Thread& thread, Class& holder, PoolIndex index) {
+  Class* type = class_if_resolved(holder, index);
+  if (type == nullptr) {
+    Root exception(thread, take_exception(thread));
+    Result<Class*> resolved = resolve_class(thread, holder, index);
+    if (!resolved.ok()) return false;
+    thread.exception = exception.get();
+    type = resolved.value();
+  }
+  return is_instance(thread.exception, *type);
+}
+
+bool handle_in_unoptimized(Thread& thread, const Frame& frame) {
+  JavaFrame at = position_of(frame);
+  Method& method = *at.method;
+  UnoptimizedFrame& header = UnoptimizedFrame::of(frame.base);
+  record(method, at.bci, Surprise::OtherThrow);
+  int target = find_handler(method, at.bci, [&](PoolIndex index) { return catches(thread, *method.holder, index); });
+  if (target == kNoHandler) {
+    if (has_lock_depth(frame) && lock_depth(thread) > header.lock_depth()) release_locks(thread, header.lock_depth());
+    return false;
+  }
+  record(method, target, Surprise::HandlerEntered);
+  int locals = method.code().max_locals();
+  header.slot(locals) = Value::of(take_exception(thread));
+  if (frame.kind() == FrameKind::Baseline) {
+    continue_in_frame(thread, frame.base, method.feedback->baseline->address_of(target));
+  } else {
+    header.place_interpreter(target, locals + 1);
+    continue_in_frame(thread, frame.base, engine.resume_at_bytecode);
+  }
+  return true;
+}
+
+bool handle_in_optimized(Thread& thread, const Frame& frame) {
+  const Site& site = frame.site();
+  if (const uint8_t* pad = site.landing_pad()) {
+    divert(thread, pad, frame.base, reinterpret_cast<uint8_t*>(frame.base) - site.frame_size()).result =
+        take_exception(thread).bits();
+    return true;
+  }
+  for (const Scope* scope = site.scope; scope != nullptr; scope = scope->caller) {
+    const Method& method = *scope->method;
+    record(method, scope->bci, Surprise::OtherThrow);
+    auto may_catch = [&](PoolIndex index) {
+      Class* type = class_if_resolved(*method.holder, index);
+      return type == nullptr || is_instance(thread.exception, *type);
+    };
+    if (find_handler(method, scope->bci, may_catch) != kNoHandler) {
+      deoptimize_to_throw(thread, frame);
+      return true;
+    }
+  }
+  if (site.locks_held != 0) release_locks(thread, lock_depth(thread) - site.locks_held);
+  return false;
+}
+
+// Whether the exception stops in this frame.
+bool handle(Thread& thread, const Frame& frame) {
+  if (frame.kind() == FrameKind::Optimized) return handle_in_optimized(thread, frame);
+  if (frame.kind() != FrameKind::Other) return handle_in_unoptimized(thread, frame);
+  if (frame.marker != kEntryMarker) return false;
+  divert(thread, frame.pc, frame.base, frame.callee + 1);  // Back to C++, with the exception still pending.
+  return true;
+}
+
+}  // namespace
+
+Continuation* leave_runtime_call(Thread& thread) {
+  if (thread.diverted == 0) {
+    thread.poll();  // A loop whose only way back is a handler has no other poll.
+    // Moving the exit frame hides each popped frame from the collector and from stack traces.
+    for (Frame frame = caller_of(thread.exit_frame); !handle(thread, frame); frame = caller_of(frame.base)) {
+      thread.exit_frame = frame.base;
+    }
+  }
+  thread.diverted = 0;
+  return thread.continuation;
+}
+
+void record_surprise(Thread& thread, Surprise surprise) {
+  Frame frame = caller_of(thread.exit_frame);
+  if (frame.kind() == FrameKind::Optimized) {
+    record(*frame.site().scope->method, frame.site().scope->bci, surprise);
+  } else if (frame.kind() != FrameKind::Other) {
+    JavaFrame at = position_of(frame);
+    record(*at.method, at.bci, surprise);
+  }
+}
+
+}  // namespace ijen
