@@ -1,0 +1,72 @@
+#include "launcher/drop_in_home.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/text.h"
+#include "launcher/files.h"
+
+namespace ijen {
+namespace {
+
+constexpr std::string_view kVmPath = "/lib/server/libjvm.so";
+
+std::string cache_directory() {
+  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache == '/') return concat(cache, "/ijen");
+  const char* user_home = std::getenv("HOME");
+  if (user_home == nullptr || *user_home != '/') {
+    const passwd* user = getpwuid(getuid());
+    if (user == nullptr) fail("no place for a JDK home: set XDG_CACHE_HOME or HOME");
+    user_home = user->pw_dir;
+  }
+  return concat(user_home, "/.cache/ijen");
+}
+
+}  // namespace
+
+void fill_home(const std::string& home, const InstalledJdk& jdk) {
+  make_directories(home + "/bin");
+  make_directories(home + "/lib/server");
+  auto link = [&](const std::string& entry) { make_link(home + entry, jdk.home() + entry); };
+  for (const std::string& name : list_directory(jdk.home())) {
+    if (name != "bin" && name != "lib" && name != "release") link("/" + name);
+  }
+  for (const std::string& name : list_directory(jdk.home() + "/lib")) {
+    if (name != "server" && name != "jvm.cfg") link("/lib/" + name);
+  }
+  // Copies, because a link would resolve to the JDK's own home and run the VM there.
+  for (const std::string& name : list_directory(jdk.home() + "/bin")) {
+    if (auto program = read_file(concat(jdk.home(), "/bin/", name))) write_file(concat(home, "/bin/", name), *program, 0755);
+  }
+  write_file(home + "/lib/jvm.cfg", "-server KNOWN\n-client IGNORE\n", 0644);
+  // Last, since it marks the home as whole.
+  write_file(home + "/release", jdk.release(), 0644);
+}
+
+bool is_home_for(const std::string& home, const InstalledJdk& jdk) {
+  return is_same_file(home + "/lib/modules", jdk.home() + "/lib/modules") && read_file(home + "/release") == jdk.release();
+}
+
+std::string cached_home(const std::string& own_home, const InstalledJdk& jdk) {
+  size_t key = std::hash<std::string>()(concat(own_home, '\n', jdk.home(), '\n', jdk.release()));
+  std::string cache = cache_directory();
+  std::string home = concat(cache, "/home-", key);
+  if (is_home_for(home, jdk)) return home;
+
+  // Made aside and then renamed, so that no process sees half a home. Of several at once, the first wins.
+  make_directories(cache);
+  std::string scratch = home + ".XXXXXX";
+  if (mkdtemp(scratch.data()) == nullptr) fail_with_errno("create a directory in", cache);
+  fill_home(scratch, jdk);
+  make_link(concat(scratch, kVmPath), concat(own_home, kVmPath));
+  if (std::rename(scratch.c_str(), home.c_str()) != 0) {
+    remove_tree(scratch);
+    if (!is_home_for(home, jdk)) fail(concat(home, " is damaged; remove it"));
+  }
+  return home;
+}
+
+}  // namespace ijen
