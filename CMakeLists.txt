@@ -38,7 +38,7 @@ target_link_libraries(vm PUBLIC Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 add_library(jvm SHARED)
 target_link_libraries(jvm PRIVATE vm)
 target_link_options(jvm PRIVATE -static-libstdc++ -static-libgcc -Wl,--no-undefined -Wl,--gc-sections
-                    -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/jdk/exports.map)
+                    -Wl,-z,nodelete -Wl,--wrap=__cxa_atexit -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/jdk/exports.map)
 
 add_subdirectory(src/launcher)
 add_subdirectory(tests)

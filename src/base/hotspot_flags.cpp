@@ -57,7 +57,8 @@ constexpr std::string_view kNames =
     " ";
 
 // Families whose every member tunes one collector or the tiers.
-constexpr std::string_view kPrefixes[] = {"G1", "Shenandoah", "ZCollection", "ZUncommit", "ZAllocation", "Tier0", "Tier2", "Tier3", "Tier4"};
+constexpr std::string_view kPrefixes[] = {"G1",    "Shenandoah", "ZCollection", "ZUncommit", "ZAllocation",
+                                          "Tier0", "Tier2",      "Tier3",       "Tier4"};
 
 }  // namespace
 

@@ -337,7 +337,9 @@ std::string_view flag_name(std::string_view argument) {
 bool matches(const Rule& rule, std::string_view argument, std::string_view& value) {
   switch (rule.form) {
     case Alone: return argument == rule.name;
-    case Valued: value = argument.substr(std::min(rule.name.size(), argument.size())); return argument.starts_with(rule.name);
+    case Valued:
+      value = argument.substr(std::min(rule.name.size(), argument.size()));
+      return argument.starts_with(rule.name);
     case Switch:
       if (!argument.starts_with("-XX:+") && !argument.starts_with("-XX:-")) return false;
       value = argument.substr(4, 1);

@@ -2,6 +2,7 @@
 
 #include <jni.h>
 
+#include "jdk/jni/references.h"
 #include "runtime/class.h"
 #include "runtime/thread.h"
 
@@ -12,6 +13,7 @@ namespace ijen {
 struct JniThread {
   JNIEnv env;
   Thread* thread;
+  ReferenceTable locals;
 };
 
 inline Thread& thread_of(JNIEnv* env) { return *reinterpret_cast<JniThread*>(env)->thread; }
@@ -20,7 +22,7 @@ inline Handle handle_of(jobject object) {
 }
 inline Ref ref_of(jobject object) { return handle_of(object).get(); }
 inline Class& class_of_mirror(jobject mirror) { return class_of_mirror(ref_of(mirror)); }
-jobject new_local_reference(Thread& thread, Ref object);
+inline jobject new_local_reference(Thread& thread, Ref object) { return thread.jni->locals.add(object); }
 
 // Gives a thread its JNIEnv and local references, and takes them away. Every thread that runs Java code needs them.
 void attach_jni(Thread& thread);

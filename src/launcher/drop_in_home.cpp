@@ -15,7 +15,8 @@ namespace {
 constexpr std::string_view kVmPath = "/lib/server/libjvm.so";
 
 std::string cache_directory() {
-  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache == '/') return concat(cache, "/ijen");
+  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache == '/')
+    return concat(cache, "/ijen");
   const char* user_home = std::getenv("HOME");
   if (user_home == nullptr || *user_home != '/') {
     const passwd* user = getpwuid(getuid());
@@ -39,7 +40,8 @@ void fill_home(const std::string& home, const InstalledJdk& jdk) {
   }
   // Copies, because a link would resolve to the JDK's own home and run the VM there.
   for (const std::string& name : list_directory(jdk.home() + "/bin")) {
-    if (auto program = read_file(concat(jdk.home(), "/bin/", name))) write_file(concat(home, "/bin/", name), *program, 0755);
+    if (auto program = read_file(concat(jdk.home(), "/bin/", name)))
+      write_file(concat(home, "/bin/", name), *program, 0755);
   }
   write_file(home + "/lib/jvm.cfg", "-server KNOWN\n-client IGNORE\n", 0644);
   // Last, since it marks the home as whole.
@@ -47,7 +49,8 @@ void fill_home(const std::string& home, const InstalledJdk& jdk) {
 }
 
 bool is_home_for(const std::string& home, const InstalledJdk& jdk) {
-  return is_same_file(home + "/lib/modules", jdk.home() + "/lib/modules") && read_file(home + "/release") == jdk.release();
+  return is_same_file(home + "/lib/modules", jdk.home() + "/lib/modules") &&
+         read_file(home + "/release") == jdk.release();
 }
 
 std::string cached_home(const std::string& own_home, const InstalledJdk& jdk) {

@@ -40,7 +40,9 @@ class LauncherLibrary {
 std::vector<char*> expand_arguments(const LauncherLibrary& library, int argc, char** argv) {
   library.call<void>("JLI_InitArgProcessing", /*is_tool=*/false, /*disable_argument_files=*/false);
   std::vector<char*> arguments{argv[0]};
-  auto append = [&](const ArgumentList& list) { arguments.insert(arguments.end(), list.elements, list.elements + list.size); };
+  auto append = [&](const ArgumentList& list) {
+    arguments.insert(arguments.end(), list.elements, list.elements + list.size);
+  };
   auto* from_environment = library.call<ArgumentList*>("JLI_List_new", size_t{1});
   library.call<bool>("JLI_AddArgsFromEnvVar", from_environment, "JDK_JAVA_OPTIONS");
   append(*from_environment);

@@ -60,7 +60,7 @@ class Method {
   uint8_t intrinsic = 0;                       // For the optimizer's use.
   Low<const char> made_name, made_descriptor;  // Of a method that the VM made, each ending with a zero byte.
   uint32_t hash = 0;                           // member_hash of a declared method.
-  void* native_code = nullptr;                 // The JNI function, once bound.
+  void* native_code = nullptr;                 // How to call its JNI function, once bound.
 
   std::string_view name() const;
   std::string_view descriptor() const;

@@ -1,0 +1,64 @@
+// The JDK's libraries bind every symbol when they are loaded, so even those that Ijen has no use for must exist.
+#include "base/check.h"
+#include "base/text.h"
+#include "jdk/jni/functions.h"
+
+namespace ijen {
+namespace {
+
+// The Java callers of these functions see the error and never the result.
+void* refuse(std::string_view name) {
+  return in_java<void*>(&Thread::current()->jni->env, [&](Thread& thread) -> Result<void*> {
+    return throw_new(thread, "java/lang/UnsupportedOperationException", concat(name, " is not supported by Ijen"));
+  });
+}
+
+}  // namespace
+
+#define IJEN_THROWS(name) \
+  JVM_ENTRY void* JVM_##name() { return refuse("JVM_" #name); }
+#define IJEN_ABORTS(name) \
+  JVM_ENTRY void JVM_##name() { fatal("JVM_" #name " is not supported"); }
+
+// HotSpot's archive of classes.
+IJEN_THROWS(DefineArchivedModules)
+IJEN_THROWS(DumpClassListToFile)
+IJEN_THROWS(DumpDynamicArchive)
+IJEN_THROWS(LogLambdaFormInvoker)
+IJEN_THROWS(LookupLambdaProxyClassFromArchive)
+IJEN_THROWS(RegisterLambdaProxyClassForArchiving)
+
+// Only libverify calls these, and it would go on with whatever they returned. Ijen has its own verifier.
+IJEN_ABORTS(FindClassFromClass)
+IJEN_ABORTS(GetCPClassNameUTF)
+IJEN_ABORTS(GetCPFieldClassNameUTF)
+IJEN_ABORTS(GetCPFieldModifiers)
+IJEN_ABORTS(GetCPFieldSignatureUTF)
+IJEN_ABORTS(GetCPMethodClassNameUTF)
+IJEN_ABORTS(GetCPMethodModifiers)
+IJEN_ABORTS(GetCPMethodNameUTF)
+IJEN_ABORTS(GetCPMethodSignatureUTF)
+IJEN_ABORTS(GetClassCPEntriesCount)
+IJEN_ABORTS(GetClassCPTypes)
+IJEN_ABORTS(GetClassFieldsCount)
+IJEN_ABORTS(GetClassMethodsCount)
+IJEN_ABORTS(GetClassNameUTF)
+IJEN_ABORTS(GetFieldIxModifiers)
+IJEN_ABORTS(GetMethodIxArgsSize)
+IJEN_ABORTS(GetMethodIxByteCode)
+IJEN_ABORTS(GetMethodIxByteCodeLength)
+IJEN_ABORTS(GetMethodIxExceptionIndexes)
+IJEN_ABORTS(GetMethodIxExceptionTableEntry)
+IJEN_ABORTS(GetMethodIxExceptionTableLength)
+IJEN_ABORTS(GetMethodIxExceptionsCount)
+IJEN_ABORTS(GetMethodIxLocalsCount)
+IJEN_ABORTS(GetMethodIxMaxStack)
+IJEN_ABORTS(GetMethodIxModifiers)
+IJEN_ABORTS(GetMethodIxNameUTF)
+IJEN_ABORTS(GetMethodIxSignatureUTF)
+IJEN_ABORTS(IsConstructorIx)
+IJEN_ABORTS(IsSameClassPackage)
+IJEN_ABORTS(IsVMGeneratedMethodIx)
+IJEN_ABORTS(ReleaseUTF)
+
+}  // namespace ijen
