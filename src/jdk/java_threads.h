@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "runtime/thread.h"
@@ -16,6 +17,8 @@ Result<void> create_attached_thread(Thread& thread, std::string_view name, Handl
 Result<void> start_system_thread(Thread& thread, std::string_view name, void (*body)(Thread&));
 // Thread.start.
 Result<void> start_java_thread(Thread& thread, Handle java_thread);
+// Thread.stop.
+void stop_java_thread(Thread& thread, Handle java_thread, Handle throwable);
 
 // Reports a pending exception as uncaught, runs Thread.exit, releases the thread's locks, wakes those who join it, and
 // calls detach_jni and Thread::detach. It also serves a thread that never got its Java object.
@@ -25,6 +28,7 @@ void wait_for_non_daemon_threads(Thread& thread);
 
 // Null if it has not started or has ended. The answer stays true only while the world is stopped.
 Thread* vm_thread_of(Ref java_thread);
+std::string java_thread_name(Ref java_thread);
 // A Thread[] of the live threads.
 Result<Ref> all_java_threads(Thread& thread);
 

@@ -73,6 +73,7 @@ class Thread {
   int os_id = 0;
   bool keeps_vm_alive = false;
   void (*service)(Thread&) = nullptr;  // What a thread that the VM started for itself does.
+  const char* service_name = nullptr;
 
   Permit park_permit;
   Permit wakeup;                    // For monitors and sleep, which check why they woke.
@@ -138,6 +139,8 @@ class Thread {
   void (*body_)(Thread&) = nullptr;
   void* signal_stack_ = nullptr;
 };
+
+void name_os_thread(const char* name);  // The calling one, for `top` and debuggers.
 
 // Surrounds native code and anything that may block.
 class SafeRegion {

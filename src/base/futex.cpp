@@ -1,0 +1,119 @@
+#include "base/futex.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+
+#include "base/options.h"
+
+namespace ijen {
+namespace {
+
+constexpr int64_t kNanosPerSecond = 1'000'000'000;
+constexpr int64_t kNanosPerMillisecond = 1'000'000;
+
+int64_t read_clock(clockid_t clock) {
+  timespec now;
+  clock_gettime(clock, &now);
+  return now.tv_sec * kNanosPerSecond + now.tv_nsec;
+}
+
+int64_t saturating_nanoseconds(int64_t milliseconds) {
+  return milliseconds >= Deadline::kNever / kNanosPerMillisecond ? Deadline::kNever
+                                                                 : milliseconds * kNanosPerMillisecond;
+}
+
+// The first two numbers in a file; zero for each that is missing.
+struct Numbers {
+  long first = 0, second = 0;
+};
+
+Numbers read_numbers(const char* path) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  char text[64] = {};
+  ssize_t length = read(file, text, sizeof text - 1);
+  close(file);
+  if (length <= 0) return {};
+  char* rest = nullptr;
+  long first = std::strtol(text, &rest, 10);
+  return {first, std::strtol(rest, nullptr, 10)};
+}
+
+// A container sees its own control group at the root of the hierarchy.
+int processor_quota() {
+  auto [quota, period] = read_numbers("/sys/fs/cgroup/cpu.max");
+  if (quota <= 0) {
+    quota = read_numbers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us").first;
+    if (quota > 0) period = read_numbers("/sys/fs/cgroup/cpu/cpu.cfs_period_us").first;
+  }
+  return quota > 0 && period > 0 ? static_cast<int>((quota + period - 1) / period) : INT_MAX;
+}
+
+}  // namespace
+
+int64_t monotonic_nanoseconds() { return read_clock(CLOCK_MONOTONIC); }
+int64_t wall_clock_nanoseconds() { return read_clock(CLOCK_REALTIME); }
+
+Deadline Deadline::after_nanoseconds(int64_t nanoseconds) {
+  int64_t end;
+  return {__builtin_add_overflow(monotonic_nanoseconds(), nanoseconds, &end) ? kNever : end};
+}
+
+Deadline Deadline::after_milliseconds(int64_t milliseconds) {
+  return after_nanoseconds(saturating_nanoseconds(milliseconds));
+}
+
+Deadline Deadline::at_epoch_milliseconds(int64_t milliseconds) { return {saturating_nanoseconds(milliseconds), true}; }
+
+bool futex_wait(std::atomic<uint32_t>& word, uint32_t expected, Deadline deadline) {
+  timespec end{deadline.nanoseconds / kNanosPerSecond, deadline.nanoseconds % kNanosPerSecond};
+  int operation = FUTEX_WAIT_BITSET_PRIVATE | (deadline.on_wall_clock ? FUTEX_CLOCK_REALTIME : 0);
+  // Native code may read errno after a JNI call that stopped at a safepoint.
+  int saved_errno = errno;
+  bool timed_out =
+      syscall(SYS_futex, &word, operation, expected, deadline.nanoseconds == Deadline::kNever ? nullptr : &end, nullptr,
+              FUTEX_BITSET_MATCH_ANY) != 0 &&
+      errno == ETIMEDOUT;
+  errno = saved_errno;
+  return !timed_out;
+}
+
+void futex_wake_one(std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1); }
+void futex_wake_all(std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }
+
+int available_processors() {
+  if (options.active_processor_count > 0) return options.active_processor_count;
+  static const int quota = options.use_container_limits ? processor_quota() : INT_MAX;
+  cpu_set_t sets[8];  // The kernel supports at most 8192 processors.
+  int allowed = sched_getaffinity(0, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets) : 1;
+  return allowed < quota ? allowed : quota;
+}
+
+void Mutex::lock_contended() {
+  constexpr int kSpins = 40;
+  for (int i = 0; i < kSpins; ++i) {
+    spin_pause();
+    if (state_.load(std::memory_order_relaxed) == kFree && try_lock()) return;
+  }
+  while (state_.exchange(kContended, std::memory_order_acquire) != kFree) futex_wait(state_, kContended);
+}
+
+bool Permit::take(Deadline deadline) {
+  uint32_t expected = kAbsent;
+  if (state_.compare_exchange_strong(expected, kSleeping)) {
+    while (futex_wait(state_, kSleeping, deadline) && state_.load() == kSleeping) {
+    }
+  }
+  return state_.exchange(kAbsent) == kGiven;
+}
+
+}  // namespace ijen

@@ -1,0 +1,76 @@
+#include "runtime/blocking.h"
+
+#include <sched.h>
+
+#include "runtime/exceptions.h"
+#include "runtime/known.h"
+
+namespace ijen {
+namespace {
+
+constinit KnownField status_field{"java/lang/Thread", "threadStatus"};
+constinit KnownField interrupted_field{"java/lang/Thread", "interrupted"};
+
+std::atomic_ref<bool> interrupt_flag(const Thread& thread) {
+  return std::atomic_ref(*thread.java_thread.field<bool>(interrupted_field.offset()));
+}
+
+}  // namespace
+
+ThreadStatus status_of(Ref java_thread) { return status_field.get<ThreadStatus>(java_thread); }
+
+void set_status(Ref java_thread, ThreadStatus status) {
+  if (!java_thread) return;
+  std::atomic_ref(*java_thread.field<ThreadStatus>(status_field.offset())).store(status, std::memory_order_release);
+}
+
+bool is_interrupted(const Thread& thread) {
+  return thread.stop_exception || (thread.java_thread && interrupt_flag(thread).load());
+}
+
+Result<void> check_interrupt(Thread& thread, const char* message) {
+  if (!is_interrupted(thread)) return {};
+  TRY(thread.deliver_stop());
+  interrupt_flag(thread).store(false);
+  constexpr std::string_view kName = "java/lang/InterruptedException";
+  return message != nullptr ? throw_new(thread, kName, message) : throw_new(thread, kName);
+}
+
+void wake_for_interrupt(Thread& target) {
+  target.park_permit.give();
+  target.wakeup.give();
+}
+
+Result<void> sleep(Thread& thread, int64_t milliseconds) {
+  if (milliseconds < 0) return throw_new(thread, "java/lang/IllegalArgumentException", "timeout value is negative");
+  if (milliseconds == 0) {
+    SafeRegion region(thread);
+    sched_yield();
+  } else {
+    Deadline deadline = Deadline::after_milliseconds(milliseconds);
+    ++thread.waited_count;
+    set_status(thread.java_thread, ThreadStatus::Sleeping);
+    for (bool woken = true; woken && !is_interrupted(thread);) {
+      SafeRegion region(thread);
+      woken = thread.wakeup.take(deadline);
+    }
+    set_status(thread.java_thread, ThreadStatus::Runnable);
+  }
+  return check_interrupt(thread, "sleep interrupted");
+}
+
+Result<void> park(Thread& thread, Deadline deadline) {
+  if (!thread.park_permit.try_take() && !is_interrupted(thread)) {
+    ++thread.waited_count;
+    bool timed = deadline.nanoseconds != Deadline::kNever;
+    set_status(thread.java_thread, timed ? ThreadStatus::TimedParked : ThreadStatus::Parked);
+    {
+      SafeRegion region(thread);
+      thread.park_permit.take(deadline);
+    }
+    set_status(thread.java_thread, ThreadStatus::Runnable);
+  }
+  return thread.deliver_stop();
+}
+
+}  // namespace ijen
