@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <mutex>
 
 #include "base/bits.h"
 #include "base/check.h"
+#include "base/futex.h"
 #include "base/options.h"
 #include "heap/virtual_memory.h"
 
@@ -69,7 +69,7 @@ class ChunkPool {
   Low<Released> released_[33];
 };
 
-std::mutex lock;
+Mutex lock;
 ChunkPool pool;
 MetaArena* arenas_with_roots = nullptr;
 // Written under the lock and read without it.
@@ -82,7 +82,7 @@ void adjust(std::atomic<size_t>& total, ptrdiff_t change) {
 }  // namespace
 
 void* MetaArena::allocate(size_t bytes, size_t alignment) {
-  std::lock_guard guard(lock);
+  MutexLock guard(lock);
   return allocate_locked(bytes, alignment);
 }
 
@@ -127,7 +127,7 @@ MetaArena::Room MetaArena::add_chunk(size_t bytes) {
 }
 
 Ref* MetaArena::new_root(Ref value) {
-  std::lock_guard guard(lock);
+  MutexLock guard(lock);
   RootBlock* block = root_blocks_;
   if (block == nullptr) next_with_roots_ = std::exchange(arenas_with_roots, this);
   if (block == nullptr || block->count == block->capacity) {
@@ -139,7 +139,7 @@ Ref* MetaArena::new_root(Ref value) {
 }
 
 void MetaArena::release() {
-  std::lock_guard guard(lock);
+  MutexLock guard(lock);
   if (root_blocks_ != nullptr) {
     MetaArena** link = &arenas_with_roots;
     while (*link != this) link = &(*link)->next_with_roots_;
@@ -156,7 +156,7 @@ void MetaArena::release() {
 }
 
 void MetaArena::visit_all_roots(SlotVisitor visitor) {
-  std::lock_guard guard(lock);
+  MutexLock guard(lock);
   for (MetaArena* arena = arenas_with_roots; arena != nullptr; arena = arena->next_with_roots_) {
     for (RootBlock* block = arena->root_blocks_; block != nullptr; block = block->next) {
       for (Ref& slot : std::span(block->slots(), block->count)) visitor(slot);

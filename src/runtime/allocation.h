@@ -1,5 +1,6 @@
 #pragma once
 
+#include "heap/identity_hash.h"
 #include "runtime/class.h"
 #include "runtime/thread.h"
 
@@ -13,11 +14,10 @@ Result<Ref> new_object_array(Thread& thread, Class& component, int32_t length);
 Result<Ref> new_multi_array(Thread& thread, Class& array_type, std::span<const int32_t> lengths);
 // In the fixed space, zeroed, with its header and the words of mirror_layout filled. Every mirror is a root.
 Result<Ref> new_mirror(Thread& thread, Class& class_class, Class& mirrored, uint32_t bytes, uint32_t static_references);
-Result<Ref> clone_object(Thread& thread, Handle object);
+Result<Ref> clone_object(Thread& thread, Handle object);  // Object.clone, with its check.
 // Called when Object.<init> returns for an instance of a class that has_finalizer.
 Result<void> register_finalizer(Thread& thread, Handle object);
 
-int32_t identity_hash(Ref object);
 // System.arraycopy, with all its checks.
 Result<void> copy_array(Thread& thread, Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t length);
 

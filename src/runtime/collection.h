@@ -12,6 +12,13 @@ std::string create_heap();
 void collect_garbage(Thread& thread);  // A full collection.
 void retire_buffer(Thread& thread);    // Before a thread ends.
 
+// Zeroed memory with `first_word` (the header, and an array's length) in place, for when the thread's buffer has no
+// room. If it is outside the young generation, its cards are dirty.
+Result<Ref> allocate_slowly(Thread& thread, size_t bytes, uint64_t first_word);
+
+// Blocks until the collector has put something on the list of pending references.
+void wait_for_pending_references(Thread& thread);
+
 // For tables in higher layers; call at boot. A weak table's visitor sets the slots of dead objects to null.
 void add_root_source(void (*visit)(SlotVisitor));
 void add_weak_table(void (*visit)(SlotVisitor));

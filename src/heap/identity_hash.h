@@ -1,0 +1,22 @@
+#pragma once
+
+#include "heap/object.h"
+
+// [DESIGN] Identity hashes
+// The header has no room for a hash. Asking for one sets kHashed and derives the hash from the object's address. When
+// such an object moves, the collector stores the hash after its data, growing it by a word unless the padding will do,
+// and sets kHashStored. Young addresses are used over and over, so they are salted, afresh after each collection.
+namespace ijen {
+
+int32_t identity_hash(Ref object);  // Positive.
+
+// The rest is for the collectors.
+uint32_t hash_salt(Ref object);
+int32_t address_hash(Ref object);  // Does not read the object.
+void change_young_salt();
+
+inline bool hash_depends_on_address(uint32_t header_word) {
+  return (header_word & header::kHashMask) == header::kHashed;
+}
+
+}  // namespace ijen

@@ -1,0 +1,87 @@
+#include "heap/sizing.h"
+
+#include <algorithm>
+
+#include "base/bits.h"
+
+namespace ijen {
+namespace {
+
+constexpr size_t kSmallestYoung = 12 * kMegabyte;
+constexpr size_t kSmallestHeadroom = 16 * kMegabyte;
+constexpr double kCostlyYoungShare = 0.02, kCheapYoungShare = 0.004;
+constexpr double kWantedFullShare = 0.02;
+
+size_t scaled(size_t bytes, double factor) { return static_cast<size_t>(static_cast<double>(bytes) * factor); }
+
+}  // namespace
+
+Sizing::Sizing(const HeapLimits& limits)
+    : limits_(limits),
+      wanted_young_(limits.young_is_fixed ? limits.largest_young : std::min(kSmallestYoung, limits.largest_young)),
+      headroom_(2 * kSmallestHeadroom) {
+  divide();
+}
+
+void Sizing::after_young_collection(PauseTimes times, size_t eden_used) {
+  if (limits_.young_is_fixed || eden_used < eden_size_ / 2) return;
+  young_share_ = (young_share_ + times.share()) / 2;
+  double factor = 1;
+  if (young_share_ > kCostlyYoungShare) factor = young_share_ > 3 * kCostlyYoungShare ? 2 : 1.3;
+  if (young_share_ < kCheapYoungShare) factor = 0.9;
+  // When most of what is allocated lives long, no size makes collections cheap, so growth needs a bound of its own.
+  size_t bound = std::min(limits_.largest_young, std::max({144 * kMegabyte, live_ / 2, limits_.initial / 3}));
+  wanted_young_ = std::min(std::max(scaled(wanted_young_, factor), kSmallestYoung), bound);
+  young_share_ /= factor;
+  divide();
+}
+
+void Sizing::after_full_collection(PauseTimes times, size_t live) {
+  size_t wanted = scaled(headroom_, std::clamp(times.share() / kWantedFullShare, 0.5, 2.0));
+  headroom_ = std::clamp(wanted, std::max(kSmallestHeadroom, live / 3), std::max(4 * kSmallestHeadroom, live));
+  live_ = live;
+  divide();
+}
+
+void Sizing::divide() {
+  size_t room = limits_.maximum - std::min(live_, limits_.maximum);
+  size_t young = std::min(wanted_young_, limits_.young_is_fixed ? room - room / 8 : room / 2);
+  survivor_size_ = young / (limits_.survivor_ratio + 2) / 8 * 8;
+  eden_size_ = (young - 2 * survivor_size_) / 8 * 8;
+  size_t wanted_old = std::max(live_ + headroom_, limits_.initial - std::min(young, limits_.initial));
+  old_limit_ = std::max(live_, std::min(wanted_old, limits_.maximum - young));
+}
+
+Tenuring::Tenuring(int oldest_age) : oldest_age_(oldest_age), threshold_(std::min(oldest_age, 2)) {}
+
+void Tenuring::after_young_collection(const ScavengeResult& result, size_t capacity) {
+  // Copying a little again costs nothing, and promoting it would in the end cost a full collection.
+  size_t negligible = std::min(capacity / 8, 128 * kKilobyte);
+  const size_t* survived = result.survived_by_age;
+  auto survives_over = [&](int age, double share) {
+    return survived[age] > negligible && survived[age] > scaled(waiting_[age], share);
+  };
+  int next = std::min(threshold_ + 1, oldest_age_);
+  size_t kept = survived[0];
+  for (int age = 1; age <= threshold_ && age < next; ++age) {
+    kept += survived[age];
+    if (survives_over(age, 0.7) || kept > capacity - capacity / 4) next = age;
+  }
+  // While nearly everything that survives once survives twice, it goes straight to the old generation. Now and then a
+  // collection keeps it back, to see whether that is still so.
+  if (threshold_ > 0 && waiting_[1] != 0 && survives_over(1, 0.9) && survived[0] > negligible) direct_promotions_ = 8;
+  if (direct_promotions_ > 0) {
+    --direct_promotions_;
+    next = 0;
+  } else if (threshold_ > 0 && waiting_[1] == 0) {
+    next = threshold_;
+  }
+  for (int age = 0; age < kAgeCount; ++age) {
+    waiting_[age + 1] = age < threshold_ ? std::min(survived[age], capacity) : 0;
+  }
+  threshold_ = next;
+}
+
+void Tenuring::after_full_collection() { std::fill_n(waiting_, kAgeCount + 1, 0); }
+
+}  // namespace ijen

@@ -1,0 +1,142 @@
+#include "heap/work.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/check.h"
+#include "base/options.h"
+
+namespace ijen {
+namespace {
+
+// Threads that sleep between collections. They are started when a collection is first large enough to want them.
+class Helpers {
+ public:
+  void run(int helpers, const FunctionRef<void(int)>& job) {
+    while (started_ < helpers && start_one()) ++started_;
+    job_ = &job;
+    working_ = helpers;
+    seats_.store(helpers, std::memory_order_release);
+    ++round_;
+    futex_wake_all(round_);
+    job(0);
+    working_ -= seats_.exchange(0);
+    for (int spins = 0; working_.load(std::memory_order_acquire) != 0; ++spins) pause_or_yield(spins);
+  }
+
+  // A worker that has lost its processor must get it back, so long waits yield.
+  static void pause_or_yield(int spins) {
+    if (spins < 256) {
+      spin_pause();
+    } else {
+      sched_yield();
+    }
+  }
+
+ private:
+  bool start_one() {
+    auto body = [](void* self) -> void* { static_cast<Helpers*>(self)->serve(); };
+    pthread_t thread;
+    if (pthread_create(&thread, nullptr, body, this) != 0) return false;
+    pthread_setname_np(thread, "Ijen GC");
+    return true;
+  }
+
+  [[noreturn]] void serve() {
+    while (true) {
+      uint32_t round = round_;
+      int seat = seats_;
+      while (seat > 0 && !seats_.compare_exchange_weak(seat, seat - 1)) continue;
+      if (seat > 0) {
+        (*job_)(seat);
+        --working_;
+      }
+      futex_wait(round_, round);
+    }
+  }
+
+  int started_ = 0;
+  const FunctionRef<void(int)>* job_ = nullptr;
+  std::atomic<uint32_t> round_{0};
+  std::atomic<int> seats_{0}, working_{0};
+};
+
+Helpers helpers;
+
+}  // namespace
+
+int worker_limit() {
+  static const int limit =
+      std::clamp(options.gc_threads != 0 ? options.gc_threads : std::min(available_processors(), 8), 1, kMaxWorkers);
+  return limit;
+}
+
+void run_on_workers(int workers, FunctionRef<void(int worker)> job) {
+  if (workers > 1) {
+    helpers.run(workers - 1, job);
+  } else {
+    job(0);
+  }
+}
+
+void for_each_stripe(int workers, uintptr_t start, uintptr_t end, size_t step,
+                     FunctionRef<void(uintptr_t start, uintptr_t end)> visit) {
+  std::atomic<uintptr_t> next{start};
+  run_on_workers(workers, [&](int /*worker*/) {
+    for (uintptr_t stripe; (stripe = next.fetch_add(step)) < end;) visit(stripe, std::min(stripe + step, end));
+  });
+}
+
+TaskStack::~TaskStack() { std::free(base); }
+
+void TaskStack::grow() {
+  size_t count = size(), capacity = std::max<size_t>(2 * count, 4096);
+  auto* larger = static_cast<Task*>(std::realloc(base, (capacity + kSlack) * sizeof(Task)));
+  if (larger == nullptr) fatal("out of native memory during a collection");
+  base = larger;
+  top = base + count;
+  limit = base + capacity;
+}
+
+void WorkPool::join() {
+  MutexLock guard(lock_);
+  ++busy_;
+}
+
+void WorkPool::donate(TaskStack& tasks) {
+  if (!lock_.try_lock()) return;
+  // The newest tasks fill the hole, so the cost does not depend on how deep the stack is.
+  size_t count = std::min<size_t>(tasks.size() / 2, 2048);
+  shared_.insert(shared_.end(), tasks.base, tasks.base + count);
+  tasks.top -= count;
+  std::copy_n(tasks.top, count, tasks.base);
+  is_wanted_ = false;
+  has_tasks_ = true;
+  lock_.unlock();
+}
+
+bool WorkPool::refill(TaskStack& tasks) {
+  lock_.lock();
+  --busy_;
+  ++idle_;
+  while (shared_.empty() && busy_ != 0) {
+    is_wanted_ = true;
+    lock_.unlock();
+    for (int spins = 0; !has_tasks_ && busy_ != 0; ++spins) Helpers::pause_or_yield(spins);
+    while (!lock_.try_lock()) spin_pause();
+  }
+  size_t count = (shared_.size() + idle_ - 1) / idle_;
+  for (size_t i = shared_.size() - count; i < shared_.size(); ++i) tasks.push(shared_[i]);
+  shared_.resize(shared_.size() - count);
+  --idle_;
+  if (count != 0) ++busy_;
+  has_tasks_ = !shared_.empty();
+  is_wanted_ = shared_.empty() && idle_ != 0;
+  lock_.unlock();
+  return count != 0;
+}
+
+}  // namespace ijen

@@ -1,0 +1,152 @@
+#include "runtime/collection.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/check.h"
+#include "base/options.h"
+#include "heap/heap.h"
+#include "heap/references.h"
+#include "runtime/exceptions.h"
+#include "runtime/intern_table.h"
+#include "runtime/known.h"
+#include "runtime/monitor.h"
+#include "runtime/safepoint.h"
+
+namespace ijen {
+namespace {
+
+constexpr uint32_t kStressCollectionsPerFull = 16;
+
+constinit KnownClass reference_class{"java/lang/ref/Reference"};
+constinit KnownField reference_referent{"java/lang/ref/Reference", "referent"};
+constinit KnownField reference_next{"java/lang/ref/Reference", "next"};
+constinit KnownField reference_discovered{"java/lang/ref/Reference", "discovered"};
+constinit KnownClass soft_reference_class{"java/lang/ref/SoftReference"};
+constinit KnownField soft_reference_timestamp{"java/lang/ref/SoftReference", "timestamp"};
+constinit KnownField soft_reference_clock_field{"java/lang/ref/SoftReference", "clock"};
+
+class Tables {
+ public:
+  void add(void (*visit)(SlotVisitor)) {
+    IJEN_CHECK(count_ < std::size(tables_));
+    tables_[count_++] = visit;
+  }
+  void visit(SlotVisitor visitor) const {
+    for (size_t i = 0; i < count_; ++i) tables_[i](visitor);
+  }
+
+ private:
+  void (*tables_[16])(SlotVisitor) = {};
+  size_t count_ = 0;
+};
+
+Tables root_sources, weak_tables;
+std::atomic<uint32_t> pending_signal{0};
+std::atomic<uint64_t> stress_allocations{0};
+
+class RuntimeRoots final : public RootSet {
+ public:
+  void visit_strong(SlotVisitor visitor) override {
+    for_each_thread([&](Thread& thread) { thread.visit_roots(visitor); });
+    root_sources.visit(visitor);
+  }
+
+  void visit_weak(SlotVisitor visitor, Extent extent) override {
+    visit_interned_strings(visitor, extent);
+    weak_tables.visit(visitor);
+  }
+};
+
+// Everything around a collection. The world is stopped.
+void run_collection(FunctionRef<void(RootSet&)> body) {
+  for_each_thread([](Thread& thread) { retire_buffer(thread); });
+  if (reference_class.if_loaded() != nullptr) {
+    reference_layout.referent = reference_referent.offset();
+    reference_layout.next = reference_next.offset();
+    reference_layout.discovered = reference_discovered.offset();
+  }
+  Class* soft_class = soft_reference_class.if_loaded();
+  if (soft_class != nullptr) reference_layout.timestamp = soft_reference_timestamp.offset();
+
+  RuntimeRoots roots;
+  body(roots);
+
+  rehash_monitors();
+  if (soft_class != nullptr && soft_class->mirror) {
+    soft_reference_clock_field.set(soft_class->mirror, soft_reference_clock());
+  }
+  if (pending_references) {
+    ++pending_signal;
+    futex_wake_all(pending_signal);
+  }
+}
+
+void collect_now(Thread& thread, Extent extent, Cause cause) {
+  with_world_stopped(thread, [&] { run_collection([&](RootSet& roots) { collect(roots, extent, cause); }); });
+}
+
+void apply_stress(Thread& thread) {
+  uint64_t count = ++stress_allocations;
+  if (count % options.stress_gc != 0) return;
+  bool is_full = count / options.stress_gc % kStressCollectionsPerFull == 0;
+  collect_now(thread, is_full ? Extent::Full : Extent::Young, Cause::Stress);
+}
+
+Ref with_first_word(Ref object, uint64_t first_word) {
+  if (object) object.set(0, first_word);
+  return object;
+}
+
+// Null if the heap is full.
+Ref allocate_or_collect(Thread& thread, size_t bytes, uint64_t first_word) {
+  auto attempt = [&] {
+    return with_first_word(try_allocate(thread.buffer, thread.allocated_bytes, bytes), first_word);
+  };
+  Root object(thread, attempt());
+  if (object) return object.get();
+  with_world_stopped(thread, [&] {
+    // Another thread may have collected while this one waited for its turn.
+    object = attempt();
+    if (object) return;
+    run_collection([&](RootSet& roots) { object = with_first_word(collect_and_allocate(roots, bytes), first_word); });
+    if (object) thread.allocated_bytes += bytes;
+  });
+  return object.get();
+}
+
+}  // namespace
+
+std::string create_heap() { return reserve_heap(); }
+
+void collect_garbage(Thread& thread) { collect_now(thread, Extent::Full, Cause::Explicit); }
+
+void retire_buffer(Thread& thread) { retire(thread.buffer, thread.allocated_bytes); }
+
+Result<Ref> allocate_slowly(Thread& thread, size_t bytes, uint64_t first_word) {
+  if (options.stress_gc != 0) apply_stress(thread);
+  if (Ref object = allocate_or_collect(thread, bytes, first_word)) {
+    if (object.shape().shape_kind != ShapeKind::PrimitiveArray) record_stores(object.address(), bytes / sizeof(Ref));
+    return object;
+  }
+  if (options.exit_on_out_of_memory) {
+    dprintf(STDOUT_FILENO, "Terminating due to java.lang.OutOfMemoryError: Java heap space\n");
+    _exit(3);
+  }
+  return throw_out_of_memory(thread, "Java heap space");
+}
+
+void wait_for_pending_references(Thread& thread) {
+  while (!pending_references) {
+    uint32_t seen = pending_signal;
+    SafeRegion region(thread);
+    futex_wait(pending_signal, seen);
+  }
+}
+
+void add_root_source(void (*visit)(SlotVisitor)) { root_sources.add(visit); }
+
+void add_weak_table(void (*visit)(SlotVisitor)) { weak_tables.add(visit); }
+
+}  // namespace ijen
