@@ -65,7 +65,7 @@ Result<Class*> array_class(Thread& thread, Class& component, size_t dimensions) 
 Result<Ref> new_nested_array(Thread& thread, Ref component_mirror, Ref dimensions) {
   if (!component_mirror || !dimensions) return throw_null_pointer(thread);
   if (dimensions.length() == 0 || dimensions.length() > kMaxDimensions) {
-    return throw_new(thread, kIllegalArgument, "Wrong number of dimensions");
+    return throw_new(thread, kIllegalArgument);
   }
   std::vector<int32_t> lengths(dimensions.elements<int32_t>(), dimensions.elements<int32_t>() + dimensions.length());
   for (int32_t length : lengths) {

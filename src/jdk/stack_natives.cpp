@@ -73,7 +73,7 @@ Result<Ref> dump_threads(Thread& thread, Handle java_threads) {
     for_each_thread([&](Thread& target) {
       for (size_t i = 0; i < dumps.size(); ++i) {
         if (target.java_thread && target.java_thread == java_threads->element(i)) {
-          dumps[i] = {true, visible_frames(target, limit)};
+          dumps[i] = {true, thread_frames(target, limit)};
         }
       }
     });

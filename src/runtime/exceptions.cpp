@@ -61,7 +61,7 @@ std::string trace_text(const std::vector<JavaFrame>& frames) {
 
 [[noreturn]] void cannot_throw(Thread& thread, std::string_view class_name, std::string_view message) {
   std::string text = concat("Error occurred during initialization of VM\n", headline(class_name, message), '\n',
-                            trace_text(visible_frames(thread, 64)));
+                            trace_text(thread_frames(thread, 64)));
   std::fputs(text.c_str(), stderr);
   _exit(1);
 }
@@ -111,7 +111,7 @@ Thrown throw_bare_error(Thread& thread, KnownClass& error_class, std::string_vie
 }
 
 void log_exception(const Thread& thread, Ref throwable) {
-  std::vector<JavaFrame> top = visible_frames(thread, 1);
+  std::vector<JavaFrame> top = thread_frames(thread, 1);
   std::string place = top.empty() ? "" : concat(" at ", frame_text(top.front()));
   std::printf("[exception] %s%s\n", headline(throwable).c_str(), place.c_str());
   std::fflush(stdout);

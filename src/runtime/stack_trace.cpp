@@ -188,11 +188,11 @@ bool has_hidden_top_frame(Ref throwable) {
   return !entries.empty() && entries.front() && !is_visible(entries.front().method());
 }
 
-std::vector<JavaFrame> visible_frames(const Thread& target, size_t limit) {
+std::vector<JavaFrame> thread_frames(const Thread& target, size_t limit) {
   std::vector<JavaFrame> frames;
   walk_java_frames(target, [&](JavaFrame frame) {
     if (frames.size() == limit) return false;
-    if (is_visible(*frame.method)) frames.push_back(frame);
+    frames.push_back(frame);
     return true;
   });
   return frames;

@@ -35,9 +35,9 @@ std::vector<JavaFrame> frames_of_throwable(Ref throwable);
 // Whether the newest frame at the time of the throw was a hidden one, so that the trace does not start with it.
 bool has_hidden_top_frame(Ref throwable);
 
-// The visible frames of `target`, which is the current thread or is stopped, newest first. Never collects, so it can
-// run inside with_world_stopped; make the elements afterwards.
-std::vector<JavaFrame> visible_frames(const Thread& target, size_t limit = SIZE_MAX);
+// The frames of `target`, hidden ones too, newest first. It is the current thread or is stopped. Never collects, so it
+// can run inside with_world_stopped; make the elements afterwards.
+std::vector<JavaFrame> thread_frames(const Thread& target, size_t limit = SIZE_MAX);
 // A StackTraceElement[].
 Result<Ref> new_stack_trace(Thread& thread, std::span<const JavaFrame> frames);
 Result<void> describe_frame(Thread& thread, Handle stack_trace_element, JavaFrame frame);

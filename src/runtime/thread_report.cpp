@@ -44,7 +44,7 @@ std::string describe_position(JavaFrame frame) {
 std::string describe_stopped_thread(const Thread& thread) {
   ThreadStatus status = status_of(thread.java_thread);
   std::string text = concat("   java.lang.Thread.State: ", status_name(status), "\n");
-  for (JavaFrame frame : visible_frames(thread)) text += concat("\tat ", describe_position(frame), "\n");
+  for (JavaFrame frame : thread_frames(thread)) text += concat("\tat ", describe_position(frame), "\n");
   Ref awaited = awaited_monitor(thread);
   if (awaited) text += describe_lock(status == ThreadStatus::Blocked ? "waiting to lock" : "waiting on", awaited);
   for (const LockEntry* entry = thread.lock_base; entry != thread.lock_top; ++entry) {
