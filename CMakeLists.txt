@@ -44,4 +44,5 @@ target_link_options(jvm PRIVATE -static-libstdc++ -static-libgcc -Wl,--no-undefi
                     -Wl,-z,nodelete -Wl,--wrap=__cxa_atexit -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/jdk/exports.map)
 
 add_subdirectory(src/launcher)
+enable_testing()
 add_subdirectory(tests)

@@ -1,0 +1,69 @@
+#include "base/futex.h"
+
+#include <gtest/gtest.h>
+
+#include <thread>
+
+namespace ijen {
+namespace {
+
+TEST(Mutex, ExcludesOtherThreads) {
+  constexpr int kRounds = 100'000;
+  Mutex mutex;
+  int total = 0;
+  auto count = [&] {
+    for (int i = 0; i < kRounds; ++i) {
+      MutexLock lock(mutex);
+      ++total;
+    }
+  };
+  std::thread first(count), second(count);
+  count();
+  first.join();
+  second.join();
+  EXPECT_EQ(total, 3 * kRounds);
+}
+
+TEST(Permit, DoesNotAccumulate) {
+  Permit permit;
+  permit.give();
+  permit.give();
+  EXPECT_TRUE(permit.take());
+  EXPECT_FALSE(permit.try_take());
+}
+
+TEST(Permit, WaitsUntilItsDeadline) {
+  Permit permit;
+  Deadline deadline = Deadline::after_milliseconds(5);
+  EXPECT_FALSE(permit.take(deadline));
+  EXPECT_GE(monotonic_nanoseconds(), deadline.nanoseconds);
+  EXPECT_FALSE(permit.take(Deadline::at_epoch_milliseconds(1)));
+}
+
+TEST(Permit, HandsOverBetweenThreads) {
+  constexpr int kRounds = 2000;
+  Permit ping, pong;
+  int turns = 0;
+  std::thread other([&] {
+    for (int i = 0; i < kRounds; ++i) {
+      ping.take();
+      ++turns;
+      pong.give();
+    }
+  });
+  for (int i = 0; i < kRounds; ++i) {
+    ping.give();
+    pong.take();
+    EXPECT_EQ(turns, i + 1);
+  }
+  other.join();
+}
+
+TEST(Deadline, SaturatesInsteadOfWrapping) {
+  EXPECT_EQ(Deadline::after_nanoseconds(INT64_MAX - 1).nanoseconds, Deadline::kNever);
+  EXPECT_EQ(Deadline::after_milliseconds(INT64_MAX / 1000).nanoseconds, Deadline::kNever);
+  EXPECT_EQ(Deadline::at_epoch_milliseconds(INT64_MAX).nanoseconds, Deadline::kNever);
+}
+
+}  // namespace
+}  // namespace ijen
