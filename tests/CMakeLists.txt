@@ -15,6 +15,12 @@ gtest_discover_tests(unit_tests TEST_PREFIX unit/ DISCOVERY_MODE PRE_TEST PROPER
 
 include(java_tests.cmake)
 
+add_executable(embedder EXCLUDE_FROM_ALL embedding/embedder.cpp)
+target_include_directories(embedder SYSTEM PRIVATE ${IJEN_JDK}/include ${IJEN_JDK}/include/linux)
+target_link_libraries(embedder PRIVATE jvm)
+add_dependencies(tests embedder)
+add_test(NAME embedding COMMAND ${in_scratch_directory} $<TARGET_FILE:embedder>)
+
 file(GLOB scripts CONFIGURE_DEPENDS scripts/*_test.sh)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
