@@ -1,6 +1,5 @@
 #include "base/futex.h"
 
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/syscall.h>
@@ -8,10 +7,9 @@
 
 #include <cerrno>
 #include <climits>
-#include <cstdio>
-#include <cstdlib>
 #include <ctime>
 
+#include "base/control_group.h"
 #include "base/options.h"
 
 namespace ijen {
@@ -29,33 +27,6 @@ int64_t read_clock(clockid_t clock) {
 int64_t saturating_nanoseconds(int64_t milliseconds) {
   return milliseconds >= Deadline::kNever / kNanosPerMillisecond ? Deadline::kNever
                                                                  : milliseconds * kNanosPerMillisecond;
-}
-
-// The first two numbers in a file; zero for each that is missing.
-struct Numbers {
-  long first = 0, second = 0;
-};
-
-Numbers read_numbers(const char* path) {
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return {};
-  char text[64] = {};
-  ssize_t length = read(file, text, sizeof text - 1);
-  close(file);
-  if (length <= 0) return {};
-  char* rest = nullptr;
-  long first = std::strtol(text, &rest, 10);
-  return {first, std::strtol(rest, nullptr, 10)};
-}
-
-// A container sees its own control group at the root of the hierarchy.
-int processor_quota() {
-  auto [quota, period] = read_numbers("/sys/fs/cgroup/cpu.max");
-  if (quota <= 0) {
-    quota = read_numbers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us").first;
-    if (quota > 0) period = read_numbers("/sys/fs/cgroup/cpu/cpu.cfs_period_us").first;
-  }
-  return quota > 0 && period > 0 ? static_cast<int>((quota + period - 1) / period) : INT_MAX;
 }
 
 }  // namespace
@@ -92,7 +63,7 @@ void futex_wake_all(std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUT
 
 int available_processors() {
   if (options.active_processor_count > 0) return options.active_processor_count;
-  static const int quota = options.use_container_limits ? processor_quota() : INT_MAX;
+  static const int quota = options.use_container_limits ? control_group_processor_limit() : INT_MAX;
   cpu_set_t sets[8];  // The kernel supports at most 8192 processors.
   int allowed = sched_getaffinity(0, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets) : 1;
   return allowed < quota ? allowed : quota;

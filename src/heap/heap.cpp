@@ -32,6 +32,7 @@ enum class Effort : uint8_t { Usual, Thorough, LastResort };
 Sizing sizing;
 Tenuring tenuring;
 CollectorStatistics statistics[2];
+HeapUsage peak;
 int64_t start_time = 0, soft_clock = 0;
 size_t expected_young_work = SIZE_MAX;
 size_t live_after_full = 0;
@@ -74,6 +75,7 @@ class Pause {
       : roots_(roots), extent_(extent), cause_(cause), record_(statistics_of(extent)) {
     if (options.verify_heap) verify_heap(roots, "before a collection");
     record_.before_last = heap_usage();
+    peak_heap_usage();
     record_.last_start = now();
   }
 
@@ -238,6 +240,14 @@ Ref collect_and_allocate(RootSet& roots, size_t bytes) {
   return start != 0 ? object_at(start) : allocate_old(bytes);
 }
 
+void for_each_old_object(FunctionRef<void(Ref)> visit) {
+  for (size_t card = spaces.old.start() >> kCardShift; card << kCardShift < spaces.old.top(); ++card) {
+    for (uint64_t starts = object_starts.bits_of_card(card); starts != 0; starts &= starts - 1) {
+      visit(Ref(card * 64 + std::countr_zero(starts)));
+    }
+  }
+}
+
 int64_t soft_reference_clock() { return soft_clock; }
 
 HeapUsage heap_usage() {
@@ -252,6 +262,14 @@ HeapUsage heap_usage() {
           .old = usage(spaces.old, sizing.old_limit(), limits.maximum),
           .initial = limits.initial,
           .maximum = limits.maximum};
+}
+
+HeapUsage& peak_heap_usage() {
+  HeapUsage current = heap_usage();
+  for (Usage HeapUsage::*space : {&HeapUsage::eden, &HeapUsage::survivor, &HeapUsage::old}) {
+    if ((current.*space).used >= (peak.*space).used) peak.*space = current.*space;
+  }
+  return peak;
 }
 
 const CollectorStatistics& collector_statistics(Extent extent) { return statistics_of(extent); }

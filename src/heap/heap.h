@@ -26,6 +26,9 @@ enum class Cause : uint8_t { Allocation, LargeAllocation, Explicit, Stress };
 void collect(RootSet& roots, Extent extent, Cause cause);
 // Collects as hard as it takes, clearing soft references last. Null if the heap cannot hold the object.
 Ref collect_and_allocate(RootSet& roots, size_t bytes);
+// Right after an explicit full collection these are the live objects, but for mirrors and pinned young arrays.
+void for_each_old_object(FunctionRef<void(Ref)> visit);
+
 // What SoftReference.clock must hold: milliseconds from the start to the latest collection.
 int64_t soft_reference_clock();
 

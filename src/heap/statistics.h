@@ -29,6 +29,7 @@ struct CollectorStatistics {
 
 // For a thread that is not in a safe region.
 HeapUsage heap_usage();
+HeapUsage& peak_heap_usage();  // Each space at its fullest. Assigning to one resets it.
 const CollectorStatistics& collector_statistics(Extent extent);
 int64_t heap_start_time();  // On the monotonic clock.
 

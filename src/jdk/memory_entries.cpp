@@ -3,7 +3,8 @@
 #include "base/options.h"
 #include "heap/references.h"
 #include "heap/statistics.h"
-#include "jdk/native_interface.h"
+#include "jdk/builtins.h"
+#include "jdk/entry.h"
 #include "runtime/collection.h"
 #include "runtime/known.h"
 #include "runtime/strings.h"
@@ -22,11 +23,21 @@ R in_vm_of_caller(const Body& body) {
 
 size_t total_memory(const HeapUsage& usage) { return std::min(usage.committed(), usage.maximum); }
 
-jboolean refers_to(JNIEnv* env, jobject reference, jobject object) {
-  return in_vm<jboolean>(env, [&](Thread&) { return reference_referent.get(ref_of(reference)) == ref_of(object); });
-}
+bool refers_to(Thread& /*thread*/, Ref reference, Ref object) { return reference_referent.get(reference) == object; }
+void clear_reference(Thread& /*thread*/, Ref reference) { reference_referent.set(reference, Ref()); }
+Result<Ref> intern(Thread& thread, Handle string) { return intern_string(thread, string); }
+
+// ThreadLocal, WeakHashMap and parsers call these too often for JNI.
+constexpr Builtin kBuiltins[] = {
+    {"java/lang/ref/Reference", "refersTo0", "", builtin<refers_to>},
+    {"java/lang/ref/PhantomReference", "refersTo0", "", builtin<refers_to>},
+    {"java/lang/ref/Reference", "clear0", "", builtin<clear_reference>},
+    {"java/lang/String", "intern", "", builtin<intern>},
+};
 
 }  // namespace
+
+std::span<const Builtin> memory_builtins() { return kBuiltins; }
 
 JVM_ENTRY void JVM_GC() {
   if (!options.disable_explicit_gc) in_vm_of_caller<void>(collect_garbage);
@@ -65,19 +76,15 @@ JVM_ENTRY jboolean JVM_HasReferencePendingList(JNIEnv* env) {
 JVM_ENTRY void JVM_WaitForReferencePendingList(JNIEnv* env) { in_vm<void>(env, wait_for_pending_references); }
 
 JVM_ENTRY jboolean JVM_ReferenceRefersTo(JNIEnv* env, jobject reference, jobject object) {
-  return refers_to(env, reference, object);
+  return enter<jboolean>(env, refers_to, reference, object);
 }
 
 JVM_ENTRY jboolean JVM_PhantomReferenceRefersTo(JNIEnv* env, jobject reference, jobject object) {
-  return refers_to(env, reference, object);
+  return enter<jboolean>(env, refers_to, reference, object);
 }
 
-JVM_ENTRY void JVM_ReferenceClear(JNIEnv* env, jobject reference) {
-  in_vm<void>(env, [&](Thread&) { reference_referent.set(ref_of(reference), Ref()); });
-}
+JVM_ENTRY void JVM_ReferenceClear(JNIEnv* env, jobject reference) { enter<void>(env, clear_reference, reference); }
 
-JVM_ENTRY jstring JVM_InternString(JNIEnv* env, jstring string) {
-  return in_vm<jstring>(env, [&](Thread& thread) { return intern_string(thread, handle_of(string)); });
-}
+JVM_ENTRY jstring JVM_InternString(JNIEnv* env, jstring string) { return enter<jstring>(env, intern, string); }
 
 }  // namespace ijen

@@ -44,7 +44,7 @@ class Tables {
 
 Tables root_sources, weak_tables;
 std::atomic<uint32_t> pending_signal{0};
-std::atomic<uint64_t> stress_allocations{0};
+std::atomic<uint64_t> stress_allocations{0}, allocated_by_ended_threads{0};
 
 class RuntimeRoots final : public RootSet {
  public:
@@ -61,7 +61,7 @@ class RuntimeRoots final : public RootSet {
 
 // Everything around a collection. The world is stopped.
 void run_collection(FunctionRef<void(RootSet&)> body) {
-  for_each_thread([](Thread& thread) { retire_buffer(thread); });
+  for_each_thread([](Thread& thread) { retire(thread.buffer, thread.allocated_bytes); });
   if (reference_class.if_loaded() != nullptr) {
     reference_layout.referent = reference_referent.offset();
     reference_layout.next = reference_next.offset();
@@ -122,7 +122,20 @@ std::string create_heap() { return reserve_heap(); }
 
 void collect_garbage(Thread& thread) { collect_now(thread, Extent::Full, Cause::Explicit); }
 
-void retire_buffer(Thread& thread) { retire(thread.buffer, thread.allocated_bytes); }
+void retire_buffer(Thread& thread) {
+  retire(thread.buffer, thread.allocated_bytes);
+  allocated_by_ended_threads += std::exchange(thread.allocated_bytes, 0);
+}
+
+uint64_t bytes_allocated_by(const Thread& thread) {
+  return thread.allocated_bytes - ((thread.buffer.end - thread.buffer.top) << 3);
+}
+
+uint64_t bytes_allocated_in_all() {
+  uint64_t total = allocated_by_ended_threads;
+  for_each_thread([&](Thread& thread) { total += bytes_allocated_by(thread); });
+  return total;
+}
 
 Result<Ref> allocate_slowly(Thread& thread, size_t bytes, uint64_t first_word) {
   if (options.stress_gc != 0) apply_stress(thread);

@@ -16,6 +16,9 @@ void retire_buffer(Thread& thread);    // Before a thread ends.
 // room. If it is outside the young generation, its cards are dirty.
 Result<Ref> allocate_slowly(Thread& thread, size_t bytes, uint64_t first_word);
 
+uint64_t bytes_allocated_by(const Thread& thread);  // The current thread or a stopped one.
+uint64_t bytes_allocated_in_all();                  // With the world stopped.
+
 // Blocks until the collector has put something on the list of pending references.
 void wait_for_pending_references(Thread& thread);
 

@@ -1,0 +1,274 @@
+#include <algorithm>
+#include <ctime>
+#include <vector>
+
+#include "heap/heap.h"
+#include "jdk/java_threads.h"
+#include "jdk/management/beans.h"
+#include "jdk/reflection.h"
+#include "runtime/allocation.h"
+#include "runtime/calls.h"
+#include "runtime/collection.h"
+#include "runtime/monitor.h"
+#include "runtime/optimized_code.h"
+#include "runtime/safepoint.h"
+#include "runtime/stack_trace.h"
+#include "runtime/unoptimized_frame.h"
+
+namespace ijen::management {
+namespace {
+
+// Bits of Thread.threadStatus, and two that ThreadInfo adds.
+constexpr int32_t kRunnable = 0x4, kParked = 0x200, kBlocked = 0x400, kSuspended = 0x10'0000, kInNative = 0x40'0000;
+constexpr int32_t kUnknownDepth = -1;
+
+constexpr std::string_view kSynchronizer = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+constinit KnownClass thread_class{"java/lang/Thread"};
+constinit KnownField thread_id{"java/lang/Thread", "tid"};
+constinit KnownField thread_status{"java/lang/Thread", "threadStatus"};
+constinit KnownField park_blocker{"java/lang/Thread", "parkBlocker"};
+constinit KnownClass synchronizer_class{kSynchronizer};
+constinit KnownField synchronizer_owner{kSynchronizer, "exclusiveOwnerThread"};
+constinit KnownClass info_class{"java/lang/management/ThreadInfo"};
+constinit KnownMethod info_constructor{
+    "java/lang/management/ThreadInfo", "<init>",
+    "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;[Ljava/lang/Object;"
+    "[I[Ljava/lang/Object;)V"};
+
+// The functions from here to the end of Snapshot need the world stopped, unless they are about the current thread.
+
+std::vector<Thread*> live_threads() {
+  std::vector<Thread*> threads;
+  for_each_thread([&](Thread& each) {
+    if (each.java_thread && vm_thread_of(each.java_thread) == &each) threads.push_back(&each);
+  });
+  std::sort(threads.begin(), threads.end(), [](Thread* a, Thread* b) {
+    return thread_id.get<int64_t>(a->java_thread) < thread_id.get<int64_t>(b->java_thread);
+  });
+  return threads;
+}
+
+// Null for each id that is not a live thread's.
+std::vector<Thread*> threads_with(std::span<const int64_t> ids) {
+  std::vector<Thread*> live = live_threads(), found;
+  auto id_of = [](Thread* each) { return thread_id.get<int64_t>(each->java_thread); };
+  for (int64_t id : ids) {
+    auto place = std::partition_point(live.begin(), live.end(), [&](Thread* each) { return id_of(each) < id; });
+    found.push_back(place != live.end() && id_of(*place) == id ? *place : nullptr);
+  }
+  return found;
+}
+
+std::span<int64_t> longs_of(Handle array) { return {array->elements<int64_t>(), static_cast<size_t>(array->length())}; }
+
+int64_t time_of(const Thread& thread, bool with_system_time) {
+  if (thread.os_id == 0) return 0;
+  // Linux names a thread's clocks after its id. The low bits choose all of its time, or its time in user mode.
+  auto clock = static_cast<clockid_t>(~static_cast<unsigned>(thread.os_id) << 3 | (with_system_time ? 6 : 5));
+  timespec time;
+  return clock_gettime(clock, &time) == 0 ? time.tv_sec * 1'000'000'000 + time.tv_nsec : -1;
+}
+
+bool is_synchronizer(Ref object) {
+  Class* type = synchronizer_class.if_loaded();
+  return type != nullptr && is_instance(object, *type);
+}
+
+Ref awaited_object(const Thread& thread) {
+  bool is_parked = (thread_status.get<int32_t>(thread.java_thread) & kParked) != 0;
+  return is_parked ? park_blocker.get(thread.java_thread) : awaited_monitor(thread);
+}
+
+// The java.lang.Thread that holds what `waiter` waits for, or null.
+Ref awaited_owner(const Thread& waiter) {
+  Ref object = awaited_object(waiter), owner;
+  if (!awaited_monitor(waiter)) return is_synchronizer(object) ? synchronizer_owner.get(object) : owner;
+  for_each_thread([&](Thread& each) {
+    if (awaited_monitor(each) != object && holds_lock(each, object)) owner = each.java_thread;
+  });
+  return owner;
+}
+
+// For each entry of the lock stack, the index in the stack trace of the frame that took the lock.
+std::vector<int32_t> depths_of_locks(const Thread& thread) {
+  std::vector<int32_t> depths(lock_depth(thread), kUnknownDepth);
+  size_t unassigned = depths.size();
+  int32_t depth = 0;
+  for_each_frame(thread, [&](const Frame& frame) {
+    size_t held = 0;
+    int32_t methods = 1;
+    if (frame.kind() == FrameKind::Optimized) {
+      held = frame.site().locks_held;
+      for (const Scope* scope = frame.site().scope; scope->caller != nullptr; scope = scope->caller) ++methods;
+    } else if (has_lock_depth(frame)) {
+      held = unassigned - std::min(UnoptimizedFrame::of(frame.base).lock_depth(), unassigned);
+    }
+    // Optimized code does not record which of the methods inlined into it took a lock.
+    for (; held != 0 && unassigned != 0; --held) depths[--unassigned] = methods == 1 ? depth : kUnknownDepth;
+    depth += methods;
+    return unassigned != 0;
+  });
+  return depths;
+}
+
+struct Detail {
+  int32_t depth;
+  bool with_monitors = false, with_synchronizers = false;
+};
+
+// One thread at one moment. Its references are local references of the thread that took it.
+struct Snapshot {
+  Snapshot() = default;
+  Snapshot(Thread& thread, const Thread& subject, Detail detail)
+      : java_thread(new_local_reference(thread, subject.java_thread)),
+        lock(new_local_reference(thread, awaited_object(subject))),
+        lock_owner(new_local_reference(thread, awaited_owner(subject))),
+        status(thread_status.get<int32_t>(subject.java_thread)),
+        blocked_count(static_cast<int64_t>(subject.blocked_count)),
+        waited_count(static_cast<int64_t>(subject.waited_count)),
+        frames(thread_frames(subject, detail.depth < 0 ? SIZE_MAX : detail.depth)) {
+    std::vector<JavaFrame> top = thread_frames(subject, 1);
+    if (subject.suspended != 0) status |= kSuspended;
+    if ((status & kRunnable) != 0 && &subject != &thread && !top.empty() && top[0].method->native_code != nullptr) {
+      status |= kInNative;
+    }
+    if (!detail.with_monitors) return;
+    std::vector<int32_t> depths = depths_of_locks(subject);
+    for (size_t i = depths.size(); i-- > 0;) {
+      Ref object = subject.lock_base[i].object;
+      if (object == awaited_monitor(subject) || depths[i] >= static_cast<int32_t>(frames.size())) continue;
+      monitors.push_back(new_local_reference(thread, object));
+      monitor_depths.push_back(depths[i]);
+    }
+  }
+
+  jobject java_thread = nullptr, lock = nullptr, lock_owner = nullptr;
+  int32_t status = 0;
+  int64_t blocked_count = 0, waited_count = 0;
+  std::vector<JavaFrame> frames;
+  std::vector<jobject> monitors, synchronizers;
+  std::vector<int32_t> monitor_depths;
+};
+
+std::vector<Snapshot> take_snapshots(Thread& thread, Handle ids, Detail detail) {
+  std::vector<Snapshot> snapshots;
+  with_world_stopped(thread, [&] {
+    for (Thread* subject : ids ? threads_with(longs_of(ids)) : live_threads()) {
+      snapshots.push_back(subject != nullptr ? Snapshot(thread, *subject, detail) : Snapshot());
+    }
+    if (!detail.with_synchronizers) return;
+    // Only a synchronizer knows its owner, and only the old generation can be searched for them.
+    collect_garbage(thread);
+    for_each_old_object([&](Ref object) {
+      if (!is_synchronizer(object) || !synchronizer_owner.get(object)) return;
+      for (Snapshot& snapshot : snapshots) {
+        if (ref_of(snapshot.java_thread) != synchronizer_owner.get(object)) continue;
+        snapshot.synchronizers.push_back(new_local_reference(thread, object));
+      }
+    });
+  });
+  return snapshots;
+}
+
+Result<Ref> array_of(Thread& thread, Class& component, const std::vector<jobject>& objects) {
+  Ref array = TRY(new_object_array(thread, component, static_cast<int32_t>(objects.size())));
+  for (size_t i = 0; i < objects.size(); ++i) array.set_element(i, ref_of(objects[i]));
+  return array;
+}
+
+Result<Ref> new_thread_info(Thread& thread, const Snapshot& snapshot) {
+  if (snapshot.java_thread == nullptr) return Ref();
+  constexpr int64_t kNotMeasured = -1;
+  Root trace(thread, TRY(new_stack_trace(thread, snapshot.frames)));
+  Root monitors(thread, TRY(array_of(thread, *core.object, snapshot.monitors)));
+  Root synchronizers(thread, TRY(array_of(thread, *core.object, snapshot.synchronizers)));
+  Root depths(thread, TRY(new_primitive_array(thread, Kind::Int, monitors->length())));
+  std::copy(snapshot.monitor_depths.begin(), snapshot.monitor_depths.end(), depths->elements<int32_t>());
+  Root info(thread, TRY(new_instance(thread, *TRY(info_class.initialized(thread)))));
+  TRY(call_method(thread, info_constructor, info, handle_of(snapshot.java_thread), snapshot.status,
+                  handle_of(snapshot.lock), handle_of(snapshot.lock_owner), snapshot.blocked_count, kNotMeasured,
+                  snapshot.waited_count, kNotMeasured, trace, monitors, depths, synchronizers));
+  return info.get();
+}
+
+Result<void> fill_infos(Thread& thread, const std::vector<Snapshot>& snapshots, Handle infos) {
+  for (size_t i = 0; i < snapshots.size(); ++i) TRY(set_result(infos, i, new_thread_info(thread, snapshots[i])));
+  return {};
+}
+
+using Measure = FunctionRef<int64_t(const Thread&)>;
+
+int64_t measure_one(Thread& thread, int64_t id, Measure measure) {
+  if (id == 0 || id == thread_id.get<int64_t>(thread.java_thread)) return measure(thread);
+  int64_t result = -1;
+  with_world_stopped(thread, [&] {
+    if (Thread* subject = threads_with({&id, 1}).front()) result = measure(*subject);
+  });
+  return result;
+}
+
+void measure_each(Thread& thread, Handle ids, Handle results, Measure measure) {
+  with_world_stopped(thread, [&] {
+    int64_t* result = results->elements<int64_t>();
+    for (Thread* subject : threads_with(longs_of(ids))) *result++ = subject != nullptr ? measure(*subject) : -1;
+  });
+}
+
+constexpr auto kAllocated = [](const Thread& subject) { return static_cast<int64_t>(bytes_allocated_by(subject)); };
+
+}  // namespace
+
+int64_t allocated_bytes(Thread& thread, jlong id) { return measure_one(thread, id, kAllocated); }
+
+void allocated_bytes_of_each(Thread& thread, Handle ids, Handle results) {
+  measure_each(thread, ids, results, kAllocated);
+}
+
+int64_t total_allocated_bytes(Thread& thread) {
+  uint64_t total = 0;
+  with_world_stopped(thread, [&] { total = bytes_allocated_in_all(); });
+  return static_cast<int64_t>(total);
+}
+
+int64_t processor_time(Thread& thread, jlong id, jboolean with_system_time) {
+  return measure_one(thread, id, [&](const Thread& subject) { return time_of(subject, with_system_time != 0); });
+}
+
+void processor_time_of_each(Thread& thread, Handle ids, Handle results, jboolean with_system_time) {
+  measure_each(thread, ids, results, [&](const Thread& subject) { return time_of(subject, with_system_time != 0); });
+}
+
+Result<void> fill_thread_infos(Thread& thread, Handle ids, jint depth, Handle infos) {
+  return fill_infos(thread, take_snapshots(thread, ids, {depth}), infos);
+}
+
+Result<Ref> dump_threads(Thread& thread, Handle ids, jboolean with_monitors, jboolean with_synchronizers, jint depth) {
+  std::vector<Snapshot> snapshots = take_snapshots(thread, ids, {depth, with_monitors != 0, with_synchronizers != 0});
+  Class* type = TRY(info_class.load(thread));
+  Root infos(thread, TRY(new_object_array(thread, *type, static_cast<int32_t>(snapshots.size()))));
+  TRY(fill_infos(thread, snapshots, infos));
+  return infos.get();
+}
+
+Result<Ref> deadlocked_threads(Thread& thread, jboolean on_monitors_only) {
+  std::vector<jobject> deadlocked;
+  with_world_stopped(thread, [&] {
+    int32_t stuck = on_monitors_only != 0 ? kBlocked : kBlocked | kParked;
+    auto blocker_of = [&](const Thread& waiter) -> Thread* {
+      Ref owner = (thread_status.get<int32_t>(waiter.java_thread) & stuck) != 0 ? awaited_owner(waiter) : Ref();
+      return owner ? vm_thread_of(owner) : nullptr;
+    };
+    std::vector<Thread*> threads = live_threads();
+    for (Thread* first : threads) {
+      Thread* next = blocker_of(*first);
+      for (size_t steps = 0; next != nullptr && next != first && steps < threads.size(); ++steps) {
+        next = blocker_of(*next);
+      }
+      if (next == first) deadlocked.push_back(new_local_reference(thread, first->java_thread));
+    }
+  });
+  if (deadlocked.empty()) return Ref();
+  return array_of(thread, *TRY(thread_class.load(thread)), deadlocked);
+}
+
+}  // namespace ijen::management
