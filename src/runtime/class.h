@@ -105,6 +105,7 @@ class alignas(kClassAlignment) Class : public Shape {
   Module& module() const;
   std::string_view package_name() const;
   const Class& element_type() const;  // Without any dimensions.
+  std::string_view category() const;  // "class", "abstract class" or "interface", for messages.
   std::string java_name() const;      // As Class.getName gives it.
 
   Method* declared_method(std::string_view method_name, std::string_view descriptor) const;

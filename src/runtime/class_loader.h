@@ -26,13 +26,17 @@ class ClassLoader {
 
   std::string name_and_id() const;  // "'app'", for messages.
   ClassLoader& parent() const;
-  Module& unnamed_module() const { return *unnamed_module_; }
+  // The loader that resolves names for this one: itself, but the parent for those that hold reflection's accessors.
+  ClassLoader& resolver();
+  Module& unnamed_module() const;
+  std::string_view keep(std::string_view text);  // A copy in the arena, which a zero byte follows.
   Package* find_package(std::string_view name) const;
   void for_each_package(FunctionRef<void(Package&)> visit) const;
   // The newest class defined here, hidden and array classes included; Class::next_in_loader gives the rest.
   Class* newest_class() const { return newest_class_.acquire(); }
 
   enum class Role : uint8_t { Boot, Platform, Application, Reflection, Other };
+  constexpr explicit ClassLoader(Role role) : role_(role) {}
   Role role() const { return role_; }
   bool is_parallel_capable() const { return is_parallel_capable_; }
 
@@ -44,7 +48,8 @@ class ClassLoader {
 
  private:
   friend void for_each_loader(FunctionRef<void(ClassLoader&)> visit);
-  static ClassLoader& create(Ref java_loader);
+  friend Result<void> load_first_classes(Thread& thread);
+  void create_unnamed_module();
 
   NameTable<Class> classes_;
   NameTable<Package> packages_;
@@ -52,12 +57,19 @@ class ClassLoader {
   Low<Module> unnamed_module_;
   Ref* root_ = nullptr;
   ClassLoader* next_ = nullptr;
-  Role role_ = Role::Other;
+  Role role_;
   bool is_parallel_capable_ = true;
 };
 
 void for_each_loader(FunctionRef<void(ClassLoader&)> visit);
+bool has_security_manager();
 size_t loaded_class_count();  // Since the start; arrays do not count.
+
+// "p/q/C" gives "p/q".
+constexpr std::string_view package_of(std::string_view class_name) {
+  size_t slash = class_name.rfind('/');
+  return class_name.substr(0, slash != std::string_view::npos ? slash : 0);
+}
 
 // `name` is an internal name or an array descriptor. Failure is a NoClassDefFoundError.
 Result<Class*> load_class(Thread& thread, ClassLoader& loader, std::string_view name);

@@ -52,6 +52,8 @@ inline PoolSlot& pool_slot(const Class& holder, Instruction instruction) {
   return holder.pool.get()[dynamic ? holder.file->pool_size + instruction.dynamic_site() : instruction.pool_index()];
 }
 
+void create_pool(Class& type);
+
 // Resolves, checks and initializes what the instruction needs, and returns the entry to use. The slot's ready bit is
 // set only if the answer holds for every such instruction on every thread from now on.
 Result<PoolEntry> resolve_instruction(Thread& thread, Method& method, int bci);

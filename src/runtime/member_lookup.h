@@ -10,7 +10,7 @@ Field* find_field(Class& type, std::string_view name, std::string_view descripto
 Method* find_method(Class& type, std::string_view name, std::string_view descriptor);
 
 // The same with the errors, access checks and loader constraints of the instruction `use` in `caller`. A null caller
-// may access anything. They link `type` but do not initialize it. For invokespecial the result is the selected method,
+// may access anything. A method's holder is linked, but nothing is initialized. For invokespecial the result is the selected method,
 // and for a signature-polymorphic method it is the native declaration.
 Result<Field*> resolve_field(Thread& thread, Class* caller, Class& type, std::string_view name,
                              std::string_view descriptor, Bytecode use);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "runtime/access.h"
 #include "runtime/allocation.h"
 #include "runtime/calls.h"
 #include "runtime/class_loader.h"

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "classfile/class_file.h"
+#include "runtime/module.h"
+#include "runtime/thread.h"
+
+// Where the boot loader finds classes: --patch-module, the JDK image, then -Xbootclasspath/a.
+namespace ijen {
+
+// Returns a message for the user if the JDK image cannot be read, else "". Only the first call does anything.
+std::string open_boot_path();
+
+struct BootClassBytes {
+  Bytes bytes;                   // data() is null if the class was not found.
+  std::string_view path_entry;   // Empty for the image. It lasts.
+  std::vector<uint8_t> storage;  // Holds the bytes unless they are mapped.
+};
+
+// `module` is the boot loader's module for the class's package, named or not.
+BootClassBytes read_boot_class(Thread& thread, const Module& module, std::string_view name);
+
+}  // namespace ijen

@@ -1,0 +1,112 @@
+#include "runtime/jdk_image.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "base/check.h"
+#include "base/text.h"
+
+namespace ijen {
+namespace {
+
+struct ImageHeader {
+  uint32_t magic, version, flags, resource_count, table_length, locations_size, strings_size;
+};
+constexpr uint32_t kImageMagic = 0xCAFEDADA, kImageVersion = 0x10000;
+
+struct [[gnu::packed]] CompressionHeader {
+  uint32_t magic;
+  uint64_t compressed_size, size;
+  uint32_t method_name, method_settings;
+  uint8_t is_last;
+};
+
+enum LocationPart { kEnd, kModule, kDirectory, kBaseName, kExtension, kOffset, kCompressedSize, kSize, kPartCount };
+using Location = std::array<uint64_t, kPartCount>;
+
+// Each part is a byte with its kind and width, then a big-endian number.
+Location decode_location(const uint8_t* position) {
+  Location location{};
+  for (int part = *position >> 3; part != kEnd && part < kPartCount; part = *position >> 3) {
+    int width = (*position++ & 7) + 1;
+    for (int i = 0; i < width; ++i) location[part] = location[part] << 8 | *position++;
+  }
+  return location;
+}
+
+constexpr uint32_t kHashPrime = 0x01000193;
+
+uint32_t hash_path(uint32_t hash, std::string_view module, std::string_view name) {
+  for (std::string_view part : std::array<std::string_view, 5>{"/", module, "/", name, ".class"}) {
+    for (char c : part) hash = hash * kHashPrime ^ static_cast<uint8_t>(c);
+  }
+  return hash & 0x7FFFFFFF;
+}
+
+}  // namespace
+
+std::string JdkImage::open(const std::string& path) {
+  int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return concat("cannot open ", path, ": ", std::strerror(errno));
+  struct stat status {};
+  fstat(descriptor, &status);
+  auto size = static_cast<size_t>(status.st_size);
+  void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  close(descriptor);
+
+  const auto* header = static_cast<const ImageHeader*>(mapping);
+  if (mapping == MAP_FAILED || size < sizeof(ImageHeader) || header->magic != kImageMagic ||
+      header->version != kImageVersion || header->table_length == 0) {
+    return concat(path, " is not a JDK module image");
+  }
+  size_t index_size =
+      sizeof(ImageHeader) + 8 * size_t{header->table_length} + header->locations_size + header->strings_size;
+  if (index_size > size) return concat(path, " is truncated");
+
+  table_length_ = header->table_length;
+  redirects_ = reinterpret_cast<const int32_t*>(header + 1);
+  location_offsets_ = reinterpret_cast<const uint32_t*>(redirects_ + table_length_);
+  locations_ = reinterpret_cast<const uint8_t*>(location_offsets_ + table_length_);
+  strings_ = reinterpret_cast<const char*>(locations_ + header->locations_size);
+  resources_ = Bytes(static_cast<const uint8_t*>(mapping), size).subspan(index_size);
+  return "";
+}
+
+Bytes JdkImage::find_class(std::string_view module, std::string_view name, std::vector<uint8_t>& storage) const {
+  // A perfect hash: the first step gives either the index or a seed for the second.
+  int32_t redirect = redirects_[hash_path(kHashPrime, module, name) % table_length_];
+  if (redirect == 0) return {};
+  uint32_t index = redirect < 0 ? -1 - redirect : hash_path(redirect, module, name) % table_length_;
+  Location location = decode_location(locations_ + location_offsets_[index]);
+
+  size_t slash = name.rfind('/');
+  std::string_view directory = slash == std::string_view::npos ? "" : name.substr(0, slash);
+  if (string_at(location[kBaseName]) != name.substr(slash + 1) || string_at(location[kDirectory]) != directory ||
+      string_at(location[kModule]) != module || string_at(location[kExtension]) != "class") {
+    return {};
+  }
+  bool compressed = location[kCompressedSize] != 0;
+  uint64_t size = location[compressed ? kCompressedSize : kSize];
+  if (location[kOffset] + size > resources_.size()) return {};
+  Bytes resource = resources_.subspan(location[kOffset], size);
+  return compressed ? decompress(resource, storage) : resource;
+}
+
+Bytes JdkImage::decompress(Bytes resource, std::vector<uint8_t>& storage) const {
+  CompressionHeader header{};
+  std::memcpy(&header, resource.data(), sizeof(header));
+  if (string_at(header.method_name) != "zip") fatal("JDK images made with jlink --compress=1 are not supported");
+  storage.resize(header.size);
+  uLongf size = storage.size();
+  if (uncompress(storage.data(), &size, resource.data() + sizeof(header), header.compressed_size) != Z_OK) return {};
+  return storage;
+}
+
+}  // namespace ijen
