@@ -1,0 +1,77 @@
+#include "classfile/stack_effect.h"
+
+#include <array>
+
+namespace ijen {
+namespace {
+
+using enum Bytecode;
+
+struct FixedEffect {
+  int8_t pops;  // Negative if the table does not say.
+  Kind result;
+};
+
+constexpr auto kFixedEffects = [] {
+  std::array<FixedEffect, kBytecodeCount> table{};
+  for (int i = 0; i < kBytecodeCount; ++i) {
+    const BytecodeInfo& row = kBytecodes[i];
+    if (row.pops == "?" || row.pushes == "?") {
+      table[i].pops = -1;
+      continue;
+    }
+    for (char letter : row.pops) table[i].pops += letter == 'J' || letter == 'D' ? 2 : 1;
+    table[i].result = row.pushes.empty() ? Kind::Void : kind_of(row.pushes);
+  }
+  return table;
+}();
+
+StackEffect call_effect(std::string_view descriptor, int slots) {
+  auto parameter = Parameters(descriptor).begin();
+  for (; parameter != Parameters::end(); ++parameter) slots += slots_of(kind_of({parameter.position, 1}));
+  return {slots, stack_kind(kind_of({parameter.position + 1, 1}))};
+}
+
+}  // namespace
+
+Kind constant_kind(const ClassFile& file, PoolIndex index) {
+  switch (file.tag(index)) {
+    case Tag::Integer: return Kind::Int;
+    case Tag::Float: return Kind::Float;
+    case Tag::Long: return Kind::Long;
+    case Tag::Double: return Kind::Double;
+    case Tag::Dynamic: return stack_kind(kind_of(file.member(index).descriptor));
+    default: return Kind::Reference;
+  }
+}
+
+StackEffect stack_effect(const ClassFile& file, Instruction instruction) {
+  Bytecode operation = instruction.bytecode();
+  FixedEffect fixed = kFixedEffects[static_cast<int>(operation)];
+  if (fixed.pops >= 0) return {fixed.pops, fixed.result};
+  auto descriptor = [&] { return file.member(instruction.pool_index()).descriptor; };
+  switch (operation) {
+    case pop: return {1, Kind::Void};
+    case pop2: return {2, Kind::Void};
+    case dup: return {1, Kind::Void, "00"};
+    case dup_x1: return {2, Kind::Void, "101"};
+    case dup_x2: return {3, Kind::Void, "2012"};
+    case dup2: return {2, Kind::Void, "0101"};
+    case dup2_x1: return {3, Kind::Void, "12012"};
+    case dup2_x2: return {4, Kind::Void, "230123"};
+    case swap: return {2, Kind::Void, "10"};
+    case getstatic: return {0, stack_kind(kind_of(descriptor()))};
+    case getfield: return {1, stack_kind(kind_of(descriptor()))};
+    case putstatic: return {slots_of(kind_of(descriptor())), Kind::Void};
+    case putfield: return {1 + slots_of(kind_of(descriptor())), Kind::Void};
+    case invokestatic:
+    case invokedynamic: return call_effect(descriptor(), 0);
+    case invokevirtual:
+    case invokespecial:
+    case invokeinterface: return call_effect(descriptor(), 1);
+    case multianewarray: return {instruction.bytes()[3], Kind::Reference};
+    default: return {0, constant_kind(file, instruction.pool_index())};
+  }
+}
+
+}  // namespace ijen
