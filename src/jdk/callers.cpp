@@ -7,6 +7,7 @@
 #include "runtime/allocation.h"
 #include "runtime/class_loader.h"
 #include "runtime/exceptions.h"
+#include "runtime/mirror.h"
 #include "runtime/optimized_code.h"
 #include "runtime/stack_trace.h"
 #include "runtime/unoptimized_frame.h"
@@ -14,7 +15,6 @@
 namespace ijen {
 namespace {
 
-constinit KnownField class_protection_domain{"java/lang/Class", "protectionDomain"};
 constinit KnownField thread_inherited_context{"java/lang/Thread", "inheritedAccessControlContext"};
 constinit KnownClass protection_domain_class{"java/security/ProtectionDomain"};
 
@@ -64,32 +64,32 @@ Ref latest_user_defined_loader(Thread& thread) {
 
 // The classes on the stack down to the newest doPrivileged, whose caller stands for everything older.
 struct PrivilegeScan {
-  std::vector<Ref> mirrors;  // Of classes with a protection domain, no two neighbours sharing one. Mirrors never move.
+  std::vector<Class*> classes;  // Each has a protection domain, and no two neighbours share one.
   Ref context;
   bool is_privileged = false;
 
-  void add(Ref mirror) {
-    Ref domain = mirror ? class_protection_domain.get(mirror) : Ref();
-    if (domain && (mirrors.empty() || class_protection_domain.get(mirrors.back()) != domain)) mirrors.push_back(mirror);
+  void add(Class& type) {
+    Ref domain = protection_domain_of(type);
+    if (domain && (classes.empty() || protection_domain_of(*classes.back()) != domain)) classes.push_back(&type);
   }
 
   bool visit(const Frame& frame) {
     if (frame.kind() == FrameKind::Optimized) {
       for (const Scope* scope = frame.site().scope; scope != nullptr; scope = scope->caller) {
-        add(scope->method->holder->mirror);
+        add(*scope->method->holder);
       }
       return true;
     }
     const Method& method = *position_of(frame).method;
     if (!is_privileged_boundary(method)) {
-      add(method.holder->mirror);
+      add(*method.holder);
       return true;
     }
     // executePrivileged(action, context, caller) keeps the last two live until it returns.
     UnoptimizedFrame& locals = UnoptimizedFrame::of(frame.base);
     is_privileged = true;
     context = locals.slot(1).as<Ref>();
-    add(locals.slot(2).as<Ref>());
+    if (auto caller = locals.slot(2).as<Ref>()) add(class_of_mirror(caller));
     return false;
   }
 };
@@ -115,15 +115,14 @@ Result<Ref> caller_class(Thread& thread) {
 Result<Ref> stack_access_control_context(Thread& thread) {
   PrivilegeScan scan;
   for_each_frame(thread, [&](const Frame& frame) { return scan.visit(frame); });
-  if (scan.mirrors.empty() && scan.is_privileged && !scan.context) return Ref();  // Only trusted code.
+  if (scan.classes.empty() && scan.is_privileged && !scan.context) return Ref();  // Only trusted code.
 
   Root privileged_context(thread, scan.context);
   Root domains(thread);
-  if (!scan.mirrors.empty()) {
+  if (!scan.classes.empty()) {
     Class* domain_class = TRY(protection_domain_class.load(thread));
-    domains = TRY(new_object_array(thread, *domain_class, static_cast<int32_t>(scan.mirrors.size())));
-    for (size_t i = 0; i < scan.mirrors.size(); ++i)
-      domains->set_element(i, class_protection_domain.get(scan.mirrors[i]));
+    domains = TRY(new_object_array(thread, *domain_class, static_cast<int32_t>(scan.classes.size())));
+    for (size_t i = 0; i < scan.classes.size(); ++i) domains->set_element(i, protection_domain_of(*scan.classes[i]));
   }
   Class* type = TRY(context_class.initialized(thread));
   Ref context = TRY(new_instance(thread, *type));

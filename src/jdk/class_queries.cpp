@@ -11,6 +11,7 @@
 #include "runtime/constant_pool.h"
 #include "runtime/exceptions.h"
 #include "runtime/inner_classes.h"
+#include "runtime/mirror.h"
 #include "runtime/stack_trace.h"
 #include "runtime/strings.h"
 
@@ -19,7 +20,6 @@ namespace {
 
 constexpr std::string_view kClass = "java/lang/Class";
 constinit KnownField class_signers{kClass, "signers"};
-constinit KnownField class_protection_domain{kClass, "protectionDomain"};
 
 constexpr std::string_view kDirectives = "java/lang/AssertionStatusDirectives";
 constinit KnownClass directives_class{kDirectives};
@@ -82,7 +82,7 @@ void set_signers(Thread& /*thread*/, Class& type, Ref array) {
 
 Result<Ref> protection_domain(Thread& thread, Ref mirror) {
   if (!mirror) return throw_null_pointer(thread);
-  return class_protection_domain.get(class_of_mirror(mirror).element_type().mirror);
+  return protection_domain_of(class_of_mirror(mirror).element_type());
 }
 
 Result<Ref> declared_classes(Thread& thread, Class& type) {

@@ -161,8 +161,7 @@ Result<bool> resolve_field_name(Thread& thread, Handle member, const MemberReque
 Result<bool> resolve_method_name(Thread& thread, Handle member, const MemberRequest& request) {
   bool is_constructor = (member_flags.get<int32_t>(member.get()) & kIsConstructor) != 0;
   if (request.name.starts_with('<') && !(is_constructor && request.name == "<init>")) return false;
-  if (request.speculative && !request.named.name.ends_with("Handle") &&
-      find_method(request.named, request.name, request.descriptor) == nullptr) {
+  if (request.speculative && find_method(request.named, request.name, request.descriptor) == nullptr) {
     return false;
   }
   Bytecode use = instruction_for(kind_of_member(member.get()));
@@ -222,7 +221,7 @@ Result<Value> nothing_to_do(Thread& /*thread*/, Method& /*method*/, Arguments /*
 // Reached only through JNI or reflection: a call from bytecode links to a frameless method instead.
 Result<Value> refuse_reflective_call(Thread& thread, Method& method, Arguments /*arguments*/) {
   return throw_new(thread, "java/lang/UnsupportedOperationException",
-                   concat("cannot reflectively invoke MethodHandle.", method.name()));
+                   concat("MethodHandle.", method.name(), " cannot be invoked reflectively"));
 }
 
 constexpr std::string_view kNatives = "java/lang/invoke/MethodHandleNatives";
