@@ -100,6 +100,7 @@ class Pause {
 };
 
 int young_workers() {
+  if (options.verify_heap) return worker_limit();  // So that the parallel code is what gets checked.
   size_t work = std::min(expected_young_work, spaces.eden.used() + spaces.from().used());
   return static_cast<int>(std::clamp<size_t>(1 + work / kParallelSurvivors, 1, worker_limit()));
 }
