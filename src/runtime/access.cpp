@@ -65,13 +65,14 @@ std::string describe_nest_problem(Class& type) {
   Class* host = class_if_resolved(type, claimed_host(type));
   if (host == nullptr) {
     return concat(", (Nest host resolution of ", type.java_name(), " with host ",
-                  replaced(type.file->class_name(claimed_host(type)), '/', '.'), " failed)");
+                  type.file->class_name(claimed_host(type)),
+                  " failed: ", describe_resolution_error(type, claimed_host(type)), ")");
   }
-  return concat(", (Type ", type.java_name(), " (loader: ", type.loader->name_and_id(), ") is not a nest member of ",
-                host->java_name(), " (loader: ", host->loader->name_and_id(), "): ",
-                host->package == type.package ? "current type is not listed as a nest member"
-                                              : "types are in different packages",
-                ")");
+  return concat(
+      ", (Type ", type.java_name(), " (loader: ", type.loader->name_and_id(), ") is not a nest member of type ",
+      host->java_name(), " (loader: ", host->loader->name_and_id(), "): ",
+      host->package == type.package ? "current type is not listed as a nest member" : "types are in different packages",
+      ")");
 }
 
 ClassAccess class_access(const Class& from, const Class& target) {

@@ -81,11 +81,17 @@ Result<void> check_supertype_access(Thread& thread, Class& type, Class& super, s
 
 Result<void> check_supertypes(Thread& thread, Class& type) {
   auto refuse = [&](std::string_view what, const Class& super) {
-    return throw_new(thread, kIncompatible, concat("class ", type.java_name(), " cannot ", what, " ", super.java_name()));
+    return throw_new(thread, kIncompatible,
+                     concat("class ", type.java_name(), " cannot ", what, " ", super.java_name()));
   };
   Class& super = *type.super;
   if (super.is_final()) return refuse("inherit from final class", super);
   if (!permits(super, type)) return refuse("inherit from sealed class", super);
+  if (super.is_magic_accessor && !type.is_magic_accessor) {
+    return throw_new(thread, "java/lang/IllegalAccessError",
+                     concat("class ", type.java_name(), " loaded by ", type.loader->name_and_id(),
+                            " cannot access jdk/internal/reflect superclass ", super.java_name()));
+  }
   TRY(check_supertype_access(thread, type, super, "superclass"));
   for (Class* interface : type.interfaces) {
     if (!permits(*interface, type)) {
@@ -221,20 +227,22 @@ class Definer {
     if (!definition_.name.empty() && definition_.name != name_) {
       if (!definition_.hidden) {
         return throw_new(thread_, "java/lang/NoClassDefFoundError",
-                         concat(name_, " (wrong name: ", definition_.name, ")"));
+                         concat(definition_.name, " (wrong name: ", name_, ")"));
       }
       name_ = definition_.name;
     }
     if (!loader_.is_privileged() && name_.starts_with("java/")) {
       return throw_new(thread_, "java/lang/SecurityException",
-                       concat("Prohibited package name: ", replaced(package_of(name_), '/', '.')));
+                       concat("Class loader (instance of): ", loader_.name_and_id(),
+                              " tried to load prohibited package name: ", replaced(package_of(name_), '/', '.')));
     }
     return {};
   }
 
   Result<void> load_supertypes() {
     PendingDefinition pending(loader_, definition_.hidden ? std::string_view() : name_);
-    if (!definition_.hidden && pending.is_circular()) return throw_new(thread_, "java/lang/ClassCircularityError", name_);
+    if (!definition_.hidden && pending.is_circular())
+      return throw_new(thread_, "java/lang/ClassCircularityError", name_);
 
     interfaces_ = loader_.arena.make_array<Low<Class>>(file_->interfaces().size());
     for (size_t i = 0; i < interfaces_.size(); ++i) {

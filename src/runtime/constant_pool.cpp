@@ -94,7 +94,10 @@ PoolEntry merge(PoolSlot& slot, PoolEntry entry) {
 }
 
 PoolEntry class_entry(Class& type) {
-  return {.value = low_address(&type), .ready = PoolEntry::kResolved, .kind = Kind::Reference, .flags = PoolEntry::kIsClass};
+  return {.value = low_address(&type),
+          .ready = PoolEntry::kResolved,
+          .kind = Kind::Reference,
+          .flags = PoolEntry::kIsClass};
 }
 
 PoolEntry method_entry(Method& method, uint8_t ready) {
@@ -109,7 +112,8 @@ PoolEntry reference_entry(Class& holder, Ref value) {
 }
 
 PoolEntry number_entry(Class& holder, Kind kind, Value value) {
-  return {.value = low_address(holder.arena().make<Value>(value)), .ready = PoolEntry::kResolved, .kind = stack_kind(kind)};
+  return {
+      .value = low_address(holder.arena().make<Value>(value)), .ready = PoolEntry::kResolved, .kind = stack_kind(kind)};
 }
 
 Kind constant_kind(const ClassFile& file, PoolIndex index) {
@@ -160,7 +164,8 @@ Result<PoolEntry> ready_when_initialized(Thread& thread, Class& type, PoolSlot& 
 Result<PoolEntry> resolve_new(Thread& thread, Class& holder, PoolIndex index) {
   PoolEntry entry = TRY(resolve_constant(thread, holder, index));
   Class& type = *entry.as<Class>();
-  if (type.is_abstract() || type.is_interface()) return throw_new(thread, "java/lang/InstantiationError", type.java_name());
+  if (type.is_abstract() || type.is_interface())
+    return throw_new(thread, "java/lang/InstantiationError", type.java_name());
   if (&type == core.class_class) return throw_new(thread, "java/lang/IllegalAccessError", type.java_name());
   return ready_when_initialized(thread, type, slot_at(holder, index), entry, PoolEntry::kNew);
 }
@@ -185,7 +190,8 @@ bool has_late_put(const Class& holder, Bytecode put, const Filter& may_contain, 
 
 bool has_late_put(const Class& holder, Instruction put) {
   return has_late_put(
-      holder, put.raw_bytecode(), [&](Bytes code) { return memmem(code.data(), code.size(), put.bytes(), 3) != nullptr; },
+      holder, put.raw_bytecode(),
+      [&](Bytes code) { return memmem(code.data(), code.size(), put.bytes(), 3) != nullptr; },
       [&](PoolIndex index) { return index == put.pool_index(); });
 }
 
@@ -194,10 +200,11 @@ Result<bool> check_final_put(Thread& thread, Method& method, Instruction put, Cl
   Class& caller = *method.holder;
   auto refuse = [&](const std::string& from) {
     return throw_new(thread, "java/lang/IllegalAccessError",
-                     concat("Update to ", field.is_static() ? "static" : "non-static", " final field ", type.java_name(),
-                            '.', field.name(), " attempted from a different ", from));
+                     concat("Update to ", field.is_static() ? "static" : "non-static", " final field ",
+                            type.java_name(), '.', field.name(), " attempted from a different ", from));
   };
-  if (field.holder != &caller) return refuse(concat("class (", caller.java_name(), ") than the field's declaring class"));
+  if (field.holder != &caller)
+    return refuse(concat("class (", caller.java_name(), ") than the field's declaring class"));
   if (caller.file->major_version < kStrictFinalsVersion) return true;
   std::string_view initializer = initializer_for(put.raw_bytecode());
   if (method.name() != initializer) {
@@ -301,7 +308,8 @@ Result<PoolEntry> resolve_instruction(Thread& thread, Method& method, int bci) {
   PoolSlot& slot = pool_slot(caller, instruction);
   if (PoolEntry entry = slot.load(); (entry.ready & ready_bit(use)) != 0) return entry;
 
-  if (in_range(use, Bytecode::getstatic, Bytecode::putfield)) return resolve_field_instruction(thread, method, instruction);
+  if (in_range(use, Bytecode::getstatic, Bytecode::putfield))
+    return resolve_field_instruction(thread, method, instruction);
   if (use == Bytecode::new_) return resolve_new(thread, caller, instruction.pool_index());
   if (!is_invoke(use)) return resolve_constant(thread, caller, instruction.pool_index());
   if (use != Bytecode::invokedynamic) return resolve_invoke(thread, caller, instruction);
@@ -316,6 +324,13 @@ Result<Class*> resolve_class(Thread& thread, Class& holder, PoolIndex index) {
 }
 
 Class* class_if_resolved(const Class& holder, PoolIndex index) { return slot_at(holder, index).load().as<Class>(); }
+
+std::string describe_resolution_error(const Class& holder, PoolIndex index) {
+  const FailedResolution* failure = failure_of(holder, slot_at(holder, index));
+  if (failure == nullptr) return "";
+  Ref message = message_field.get(*failure->error);
+  return class_of(*failure->error).java_name() + (message ? ": " + to_utf8(message) : "");
+}
 
 Result<Ref> resolve_boxed_constant(Thread& thread, Class& holder, PoolIndex index) {
   PoolEntry entry = TRY(resolve_constant(thread, holder, index));

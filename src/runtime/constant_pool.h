@@ -60,6 +60,7 @@ Result<PoolEntry> resolve_instruction(Thread& thread, Method& method, int bci);
 
 Result<Class*> resolve_class(Thread& thread, Class& holder, PoolIndex index);
 Class* class_if_resolved(const Class& holder, PoolIndex index);
+std::string describe_resolution_error(const Class& holder, PoolIndex index);  // As its toString, or "" if none stuck.
 Result<Ref> resolve_boxed_constant(Thread& thread, Class& holder, PoolIndex index);  // Any loadable constant.
 // The field that a Fieldref has been resolved to, or null. Never collects.
 Field* field_if_resolved(const Class& holder, PoolIndex index);

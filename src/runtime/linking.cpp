@@ -83,19 +83,20 @@ class OverrideConstraints {
     if (holder.loader == super.loader || !violation_.empty()) return;
     std::string_view name = add_constraints(method.descriptor(), *holder.loader, *super.loader);
     if (name.empty()) return;
-    std::string ending = concat(" have different Class objects for the type ", replaced(name, '/', '.'),
-                                " used in the signature (");
+    std::string ending =
+        concat(" have different Class objects for the type ", replaced(name, '/', '.'), " used in the signature (");
     if (super.is_interface()) {
-      violation_ = concat("loader constraint violation in interface itable initialization for class ", type_.java_name(),
-                          ": when selecting method '", overridden.source_signature(), "' the class loader ",
-                          super.loader->name_and_id(), " for super interface ", super.java_name(),
-                          ", and the class loader ", holder.loader->name_and_id(), " of the selected method's ",
-                          holder.category(), ", ", holder.java_name(), ending, describe_origins_with_parents(super, holder), ")");
+      violation_ =
+          concat("loader constraint violation in interface itable initialization for class ", type_.java_name(),
+                 ": when selecting method '", overridden.source_signature(), "' the class loader ",
+                 super.loader->name_and_id(), " for super interface ", super.java_name(), ", and the class loader ",
+                 holder.loader->name_and_id(), " of the selected method's ", holder.category(), ", ",
+                 holder.java_name(), ending, describe_origins_with_parents(super, holder), ")");
     } else {
       violation_ = concat("loader constraint violation for class ", type_.java_name(),
                           ": when selecting overriding method '", method.source_signature(), "' the class loader ",
                           holder.loader->name_and_id(), " of the selected method's type ", holder.java_name(),
-                          " and the class loader ", super.loader->name_and_id(), " for its super type ",
+                          ", and the class loader ", super.loader->name_and_id(), " for its super type ",
                           super.java_name(), ending, describe_origins_with_parents(holder, super), ")");
     }
   }

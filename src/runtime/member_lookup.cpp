@@ -105,9 +105,10 @@ std::string_view access_word(uint16_t flags) {
 
 Thrown throw_inaccessible(Thread& thread, Class& caller, Class& holder, uint16_t flags, std::string_view member) {
   bool is_private = (flags & acc::kPrivate) != 0;
-  return throw_new(thread, kIllegalAccess,
-                   concat("class ", caller.java_name(), " tried to access ", member, " (", describe_origins(caller, holder),
-                          ")", is_private ? describe_nest_problem(caller) + describe_nest_problem(holder) : ""));
+  return throw_new(
+      thread, kIllegalAccess,
+      concat("class ", caller.java_name(), " tried to access ", member, " (", describe_origins(caller, holder), ")",
+             is_private ? describe_nest_problem(caller) + describe_nest_problem(holder) : ""));
 }
 
 Result<void> check_field_use(Thread& thread, Class& caller, Class& type, Field& field) {
@@ -117,9 +118,8 @@ Result<void> check_field_use(Thread& thread, Class& caller, Class& type, Field& 
                               concat(access_word(field.flags), "field ", holder.java_name(), '.', field.name()));
   }
   if (caller.loader == holder.loader) return {};
-  std::string_view disputed = add_constraints(field.descriptor(), *caller.loader, *holder.loader);
-  if (disputed.empty()) return {};
-  std::string name = replaced(disputed, '/', '.');
+  if (add_constraints(field.descriptor(), *caller.loader, *holder.loader).empty()) return {};
+  std::string name = replaced(class_name_of(field.descriptor()), '/', '.');
   return throw_new(
       thread, "java/lang/LinkageError",
       concat("loader constraint violation: when resolving field \"", field.name(), "\" of type ", name,
@@ -220,7 +220,8 @@ Method* find_method(Class& type, std::string_view name, std::string_view descrip
 bool is_signature_polymorphic(const Method& method) {
   constexpr uint16_t kFlags = acc::kNative | acc::kVarargs;
   return (method.flags & kFlags) == kFlags && method.descriptor().starts_with("([Ljava/lang/Object;)") &&
-         (method.holder->name == "java/lang/invoke/MethodHandle" || method.holder->name == "java/lang/invoke/VarHandle");
+         (method.holder->name == "java/lang/invoke/MethodHandle" ||
+          method.holder->name == "java/lang/invoke/VarHandle");
 }
 
 Result<Field*> resolve_field(Thread& thread, Class* caller, Class& type, std::string_view name,
@@ -289,11 +290,13 @@ Thrown throw_selection_error(Thread& thread, Class& receiver, Method& resolved) 
   }
   Method* selected = find_implementation(receiver, signature_of(resolved));
   if (selected != nullptr && (selected->flags & acc::kPublic) == 0) {
-    return throw_new(thread, kIllegalAccess,
-                     concat('\'', source_signature(receiver.java_name(), resolved.name(), resolved.descriptor()), '\''));
+    return throw_new(
+        thread, kIllegalAccess,
+        concat('\'', source_signature(receiver.java_name(), resolved.name(), resolved.descriptor()), '\''));
   }
   SpecificMethods candidates(receiver, signature_of(resolved));
   if (selected == nullptr && candidates.conflict()) return candidates.throw_conflict(thread);
+  if (selected == nullptr && !resolved.is_abstract()) selected = candidates.best();
   return throw_abstract_method(thread, receiver, resolved, selected);
 }
 
