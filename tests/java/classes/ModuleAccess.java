@@ -51,6 +51,8 @@ public class ModuleAccess {
         ModuleLayer.Controller controller = defineIn(forge);
         Module library = controller.layer().findModule("library").get();
         Module stranger = controller.layer().findModule("stranger").get();
+        controller.addOpens(stranger, "stranger", Forge.class.getModule());
+        controller.addOpens(controller.layer().findModule("user").get(), "user", Forge.class.getModule());
         String[] types = {"open/A", "chosen/B", "closed/C", "loose/D"};
         for (String type : types) forge.type(ACC_PUBLIC, type, Forge.OBJECT);
         Check.same(library, forge.loadClass("closed.C").arrayType().getModule());
