@@ -85,8 +85,8 @@ list(REMOVE_DUPLICATES javac_flags)
 add_custom_command(
   OUTPUT classes.stamp
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${test_classes}
-  COMMAND ${IJEN_JDK}/bin/javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -g -nowarn -proc:none -encoding UTF-8
-          ${javac_flags} -cp ${ASM_JAR} -d ${test_classes} ${java_sources}
+  COMMAND ${IJEN_JDK}/bin/javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -g -nowarn -XDignore.symbol.file -proc:none
+          -encoding UTF-8 ${javac_flags} -cp ${ASM_JAR} -d ${test_classes} ${java_sources}
   COMMAND ${CMAKE_COMMAND} -E touch classes.stamp
   DEPENDS ${java_sources}
   COMMENT "Compiling the Java tests"
