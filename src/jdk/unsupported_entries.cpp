@@ -29,7 +29,6 @@ IJEN_THROWS(LookupLambdaProxyClassFromArchive)
 IJEN_THROWS(RegisterLambdaProxyClassForArchiving)
 
 // Only libverify calls these, and it would go on with whatever they returned. Ijen has its own verifier.
-IJEN_ABORTS(FindClassFromClass)
 IJEN_ABORTS(GetCPClassNameUTF)
 IJEN_ABORTS(GetCPFieldClassNameUTF)
 IJEN_ABORTS(GetCPFieldModifiers)
