@@ -40,7 +40,7 @@ Kind constant_kind(const ClassFile& file, PoolIndex index) {
     case Tag::Float: return Kind::Float;
     case Tag::Long: return Kind::Long;
     case Tag::Double: return Kind::Double;
-    case Tag::Dynamic: return stack_kind(kind_of(file.member(index).descriptor));
+    case Tag::Dynamic: return kind_of(file.member(index).descriptor);
     default: return Kind::Reference;
   }
 }
@@ -70,7 +70,7 @@ StackEffect stack_effect(const ClassFile& file, Instruction instruction) {
     case invokespecial:
     case invokeinterface: return call_effect(descriptor(), 1);
     case multianewarray: return {instruction.bytes()[3], Kind::Reference};
-    default: return {0, constant_kind(file, instruction.pool_index())};
+    default: return {0, stack_kind(constant_kind(file, instruction.pool_index()))};
   }
 }
 

@@ -28,7 +28,7 @@ void apply_effect(const StackEffect& effect, Stack& stack, const Slot& result, c
   if (is_wide(effect.result)) stack.push_back(filler);
 }
 
-Kind constant_kind(const ClassFile& file, PoolIndex index);  // Of a loadable constant, as the stack holds it.
+Kind constant_kind(const ClassFile& file, PoolIndex index);  // Of a loadable constant.
 
 constexpr bool is_load(Bytecode b) { return in_range(b, Bytecode::iload, Bytecode::aload_3); }
 constexpr bool is_store(Bytecode b) { return in_range(b, Bytecode::istore, Bytecode::astore_3); }

@@ -230,10 +230,7 @@ class Expander {
       }
     }
     if (rows.size() > UINT16_MAX) fail(kTooLarge);
-    out.u16(rows.size());
-    for (const Handler& row : rows) {
-      for (uint16_t value : {row.from, row.to, row.target, row.type}) out.u16(value);
-    }
+    out.handlers(rows);
   }
 
   void write_line_numbers(ByteWriter& out) const {

@@ -31,6 +31,8 @@ Result<Ref> box(Thread& thread, Kind kind, Value value) {
   return object;
 }
 
+std::string_view box_class_name(Kind kind) { return kBoxNames[static_cast<int>(kind)]; }
+
 Kind boxed_kind(const Class& type) {
   for (int i = 0; i < kPrimitiveKinds; ++i) {
     if (seen_boxes[i].load(std::memory_order_relaxed) == &type) return static_cast<Kind>(i);

@@ -9,6 +9,8 @@ namespace ijen {
 // A new object each time, as reflection gives. A Reference is returned as it is, and Void gives null.
 Result<Ref> box(Thread& thread, Kind kind, Value value);
 
+std::string_view box_class_name(Kind kind);  // "java/lang/Integer"
+
 // The primitive kind that instances of `type` wrap, or Reference if it is not a box.
 Kind boxed_kind(const Class& type);
 

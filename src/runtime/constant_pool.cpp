@@ -6,6 +6,7 @@
 
 #include "base/futex.h"
 #include "base/text.h"
+#include "classfile/stack_effect.h"
 #include "runtime/access.h"
 #include "runtime/boxes.h"
 #include "runtime/class_loader.h"
@@ -114,17 +115,6 @@ PoolEntry reference_entry(Class& holder, Ref value) {
 PoolEntry number_entry(Class& holder, Kind kind, Value value) {
   return {
       .value = low_address(holder.arena().make<Value>(value)), .ready = PoolEntry::kResolved, .kind = stack_kind(kind)};
-}
-
-Kind constant_kind(const ClassFile& file, PoolIndex index) {
-  switch (file.tag(index)) {
-    case Tag::Integer: return Kind::Int;
-    case Tag::Float: return Kind::Float;
-    case Tag::Long: return Kind::Long;
-    case Tag::Double: return Kind::Double;
-    case Tag::Dynamic: return kind_of(file.member(index).descriptor);
-    default: return Kind::Reference;
-  }
 }
 
 Result<PoolEntry> make_constant(Thread& thread, Class& holder, PoolIndex index) {
@@ -299,6 +289,10 @@ void create_pool(Class& type) {
   type.pool = type.arena().make_array<PoolSlot>(file.pool_size + file.dynamic_site_count).data();
   // No loader could find a hidden class.
   slot_at(type, file.this_class).store(class_entry(type));
+}
+
+void preset_constant(Class& holder, PoolIndex index, Ref value) {
+  slot_at(holder, index).store(reference_entry(holder, value));
 }
 
 Result<PoolEntry> resolve_instruction(Thread& thread, Method& method, int bci) {
