@@ -175,11 +175,9 @@ Result<void> describe_last_collection(Thread& thread, Ref collector, LastCollect
   result->attribute_count = 1;
   result->attributes[0].i = worker_limit();
   for (size_t pool = 0; pool < kPoolCount; ++pool) {
-    auto usage = [&](const HeapUsage& heap) {
-      return new_usage(thread, pool <= kOld ? usage_of(pool, heap) : Usage());
-    };
-    TRY(set_result(handle_of(result->usage_before), pool, usage(last.before_last)));
-    TRY(set_result(handle_of(result->usage_after), pool, usage(last.after_last)));
+    // Only the heap's pools are recorded at a collection; the others are reported as they are now.
+    TRY(set_result(handle_of(result->usage_before), pool, new_usage(thread, usage_of(pool, last.before_last))));
+    TRY(set_result(handle_of(result->usage_after), pool, new_usage(thread, usage_of(pool, last.after_last))));
   }
   return {};
 }

@@ -6,7 +6,6 @@ import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
-import java.util.List;
 import javax.management.ObjectName;
 
 /** The runtime, class loading, memory and collector beans follow what the program does. */
@@ -55,8 +54,8 @@ public class MemoryBeans {
         System.gc();
         Check.that(memory.getHeapMemoryUsage().getUsed() < 20 << 20 && heapPoolsUsed() < 20 << 20, "garbage does not");
 
-        List<GarbageCollectorMXBean> collectors = ManagementFactory.getGarbageCollectorMXBeans();
-        var full = (com.sun.management.GarbageCollectorMXBean) collectors.get(1);
+        var full = (com.sun.management.GarbageCollectorMXBean) ManagementFactory.getGarbageCollectorMXBeans().stream()
+                .filter(bean -> bean.getName().matches("Full.*|.*Old.*")).findAny().orElseThrow();
         GcInfo last = full.getLastGcInfo();
         long freed = 0;
         for (String pool : full.getMemoryPoolNames()) {
