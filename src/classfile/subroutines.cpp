@@ -292,6 +292,8 @@ bool has_subroutines(Code code) {
   return false;
 }
 
+ExpandedCode expand_subroutines(const ClassFile& file, Code code) { return Expander(file, code).run(); }
+
 std::vector<uint8_t> inline_subroutines(const ClassFile& file, Code code) {
   if (file.major_version > 50 || !has_subroutines(code)) return {};
   ExpandedCode expanded = expand_subroutines(file, code);
