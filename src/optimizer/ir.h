@@ -128,6 +128,7 @@ struct VirtualObject {
   Class* klass;
   int32_t length;  // Of an array.
   std::span<VirtualField> fields;
+  bool is_box = false;  // It came from valueOf, and so must come from there again. Its one field is listed.
 };
 
 // One interpreter frame. Nodes share states, and states share callers.

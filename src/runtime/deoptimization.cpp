@@ -80,15 +80,12 @@ class Deoptimizer {
 };
 
 void Deoptimizer::learn_from_guard(Reader& details) {
-  uint64_t surprise = details.next();
-  if (surprise != site_format::kNoSurprise) {
-    Method& method = *from_low_address<Method>(details.next());
-    int bci = static_cast<int>(details.next()) - 1;
-    FeedbackVector::of(method).record(static_cast<Surprise>(surprise - 1), std::max(bci, 0));
-    if (options.log_compilation) {
-      std::fprintf(stderr, "[deoptimize] %s: surprise %d in %s @%d\n", site_.code->method->qualified_name().c_str(),
-                   static_cast<int>(surprise - 1), method.qualified_name().c_str(), bci);
-    }
+  auto surprise = static_cast<Surprise>(details.next());
+  const Scope& scope = *site_.scope;
+  FeedbackVector::of(*scope.method).record(surprise, std::max(scope.bci, 0));
+  if (options.log_compilation) {
+    std::fprintf(stderr, "[deoptimize] %s: surprise %d in %s @%d\n", site_.code->method->qualified_name().c_str(),
+                 static_cast<int>(surprise), scope.method->qualified_name().c_str(), scope.bci);
   }
   if (site_.code->retire()) ++FeedbackVector::of(*site_.code->method).deoptimizations;
 }

@@ -115,13 +115,16 @@ void visit_optimized_frame(const Frame& frame, SlotVisitor visitor) {
   site_format::Reader details = details_of(site);
   details.next();
   site_format::Reader references(site.code->details.get() + details.next());
-  auto visit_place = [&](uint32_t place) {
-    visitor(*reinterpret_cast<Ref*>(site_format::address_of_place(frame, place)));
-  };
-  for (uint64_t registers = references.next(); registers != 0; registers &= registers - 1) {
-    visit_place(std::countr_zero(registers));
+  for (uint64_t code = references.next(); code != 0; code = references.next()) {
+    uint64_t* place = site_format::address_of_place(frame, (code >> 1) - 1);
+    if ((code & 1) == 0) {
+      visitor(*reinterpret_cast<Ref*>(place));
+    } else {
+      Ref object(static_cast<uint32_t>(*place >> 3));
+      visitor(object);
+      *place = reinterpret_cast<uintptr_t>(object.address());
+    }
   }
-  for (uint64_t count = references.next(); count > 0; --count) visit_place(references.next());
 }
 
 const uint8_t* find_osr_entry(Method& method, int bci) {

@@ -8,17 +8,15 @@
 // The bytes behind OptimizedCode::details. Every item is a number of seven bits a byte, and records refer to each other
 // by offset, so equal records are stored once.
 //
-//   site     a Guard:  surprise (kNoSurprise, or Surprise + 1, Method, bci + 1), frame, objects
+//   site     a Guard:  Surprise, frame, objects
 //            others:   landing pad or 0, references, frame, objects
-//   references         mask of registers, count, that many places
+//   references         a root code for each, then 0
 //   frame              caller's frame or 0, count of slots, their values, count of locks, for each its value if the
 //                      lock was elided and else a Dead value
 //   objects            count, then for each: Class, ObjectForm, array length, count of fields, (offset, Kind, value)...
 //
-// No record is at offset 0. A site's frames parallel its scopes.
+// The first byte is zero, and no frame is there. A site's frames parallel its scopes.
 namespace ijen::site_format {
-
-constexpr uint64_t kNoSurprise = 0;
 
 // A place is a general register, a floating-point register or a word below the frame pointer, numbered in that order.
 constexpr uint32_t kFirstFloatingPlace = 16, kFirstStackPlace = 32;
@@ -35,6 +33,9 @@ enum class ValueTag : uint8_t {
   Object,     // An index into the site's objects.
 };
 constexpr int kTagBits = 3;
+
+// A place that holds a reference, or else an object's address.
+constexpr uint32_t root_code(uint32_t place, bool is_address) { return (place + 1) << 1 | (is_address ? 1 : 0); }
 
 enum class ObjectForm : uint8_t { Plain, Box };
 

@@ -48,20 +48,19 @@ const uint8_t* Assembler::install(std::string_view name) {
   return code;
 }
 
-void Assembler::L(Label& label) {
+void Assembler::bind(Label& label, int32_t offset) {
   IJEN_CHECK(!label.is_bound());
-  auto here = static_cast<int32_t>(size_);
-  label.offset_ = here;
+  label.offset_ = offset;
   if (label.is_used()) --unbound_labels_;
   for (int32_t use = label.last_near_use_; use != 0;) {
     int32_t previous = read_word(top_ + use - 4);
-    write_word(top_ + use - 4, here - use);
+    write_word(top_ + use - 4, offset - use);
     use = previous;
   }
   for (int32_t use = label.last_short_use_; use != 0;) {
     int step = top_[use - 1];
-    IJEN_CHECK(here - use <= INT8_MAX);
-    top_[use - 1] = static_cast<uint8_t>(here - use);
+    IJEN_CHECK(offset - use <= INT8_MAX);
+    top_[use - 1] = static_cast<uint8_t>(offset - use);
     use = step == 0 ? 0 : use - step;
   }
 }
@@ -103,6 +102,23 @@ void Assembler::jump_if(JumpCondition condition, Label& label, LabelType type) {
   db(0x0F);
   db(0x80 | static_cast<int>(condition));
   displacement_to(label);
+}
+
+// The instruction is an optional REX prefix, an escape byte, then an opcode that ends with the condition.
+void Assembler::change_condition(size_t instruction, JumpCondition condition) {
+  top_[instruction + (top_[instruction] == 0x0F ? 1 : 2)] |= static_cast<uint8_t>(condition);
+}
+
+void Assembler::set_if(JumpCondition condition, const Xbyak::Reg8& result) {
+  size_t start = size_;
+  seto(result);
+  change_condition(start, condition);
+}
+
+void Assembler::move_if(JumpCondition condition, const Xbyak::Reg& result, const Xbyak::Operand& value) {
+  size_t start = size_;
+  cmovo(result, value);
+  change_condition(start, condition);
 }
 
 void Assembler::call(Label& label) {

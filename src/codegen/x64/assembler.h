@@ -64,10 +64,13 @@ class Assembler : public Xbyak::CodeGenerator {
   using CodeGenerator::call;
   using CodeGenerator::jmp;
   using CodeGenerator::L;
-  void L(Label& label);
+  void L(Label& label) { bind(label, static_cast<int32_t>(size_)); }
+  void bind(Label& label, int32_t offset);
   // A jump to a label that is not bound yet is near unless T_SHORT is given.
   void jmp(Label& label, LabelType type = T_AUTO);
   void jump_if(JumpCondition condition, Label& label, LabelType type = T_AUTO);
+  void set_if(JumpCondition condition, const Xbyak::Reg8& result);
+  void move_if(JumpCondition condition, const Xbyak::Reg& result, const Xbyak::Operand& value);
   void call(Label& label);
   void load_address(const Reg64& result, Label& label);
   // Four bytes that hold the distance from their own end to the label: for jump tables, and for rip-relative data.
@@ -91,6 +94,7 @@ class Assembler : public Xbyak::CodeGenerator {
 
  private:
   bool emit_short_jump(uint8_t opcode, Label& label, LabelType type);
+  void change_condition(size_t instruction, JumpCondition condition);
   void displacement_to_code(const uint8_t* target);
 
   std::vector<uint32_t> code_references_;  // Displacements that hold an absolute address until install().

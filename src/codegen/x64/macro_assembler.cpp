@@ -156,11 +156,7 @@ void MacroAssembler::unlock_object(const Reg64& object, const Reg64& temporary, 
   mov(qword[thread_field(offsetof(Thread, lock_top))], top);
 }
 
-void MacroAssembler::check_subtype(const Class& super, Label& no) {
-  if (super.depth != Class::kNotInDisplay) {
-    cmp(dword[rax + offsetof(Class, display) + 4 * super.depth], low_address(&super));
-    return jne(no);
-  }
+void MacroAssembler::test_secondary_subtype(const Class& super) {
   Label slow, yes;
   probe_selectors(low_address(&super), slow);
   jmp(yes, T_SHORT);
@@ -169,7 +165,6 @@ void MacroAssembler::check_subtype(const Class& super, Label& no) {
   call_code(stubs.subtype_test);
   L(yes);
   test(ebx, ebx);
-  jz(no);
 }
 
 void MacroAssembler::select_method(const Method& resolved, const Reg64& /*temporary*/) {

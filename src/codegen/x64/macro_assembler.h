@@ -60,9 +60,8 @@ class MacroAssembler : public Assembler {
   void lock_object(const Reg64& object, const Reg64& temporary, const Reg64& temporary2, Label& slow);
   void unlock_object(const Reg64& object, const Reg64& temporary, const Reg64& temporary2, Label& slow);
 
-  // Class in eax; falls through if it is a subtype of `super`. Uses rax and rbx, unless `super` is in the display: then
-  // it is one comparison, which a caller may prefer to emit itself.
-  void check_subtype(const Class& super, Label& no);
+  // Class in eax; sets the zero flag unless it is a subtype of `super`, which is not in the display. Uses rax and rbx.
+  void test_secondary_subtype(const Class& super);
   // Receiver's Class in eax; leaves in rbx the method that a call of `resolved` runs. Uses rax and `temporary`.
   void select_method(const Method& resolved, const Reg64& temporary);
 
