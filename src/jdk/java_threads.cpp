@@ -88,12 +88,11 @@ void mark_terminated(Thread& thread) {
   if (thread.keeps_vm_alive) let_vm_end(thread);
 }
 
-// The constructor copies the priority and daemon status of the current thread, which here is the new object itself.
+// The constructor copies the priority of the current thread, which here is the new object itself.
 Result<void> construct_current_thread(Thread& thread, std::string_view name, Handle group, bool daemon) {
   Class* type = TRY(thread_class.initialized(thread));
   Root java_thread(thread, TRY(new_instance(thread, *type)));
   priority_field.set(java_thread.get(), kNormalPriority);
-  daemon_field.set(java_thread.get(), daemon);
   bind(thread, java_thread.get(), daemon);
   count_start(thread, daemon);
   if (name.empty()) {
@@ -102,6 +101,7 @@ Result<void> construct_current_thread(Thread& thread, std::string_view name, Han
     Root text(thread, TRY(new_string(thread, name)));
     TRY(call_method(thread, named_constructor, java_thread, group, text));
   }
+  daemon_field.set(java_thread.get(), daemon);
   return {};
 }
 

@@ -7,6 +7,7 @@
 
 #include "jdk/builtins.h"
 #include "jdk/entry.h"
+#include "jdk/jni/direct_buffers.h"
 #include "runtime/allocation.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
@@ -58,8 +59,6 @@ bool close_scope(Thread& thread, Ref /*self*/, Ref /*scope*/, Ref /*error*/) {
 }
 
 // Performance counters live in private memory, for as long as the process: no other process can attach to them.
-constinit KnownClass direct_buffer_class{"java/nio/DirectByteBuffer"};
-constinit KnownMethod direct_buffer_constructor{"java/nio/DirectByteBuffer", "<init>", "(JI)V"};
 const int64_t start_time = monotonic_nanoseconds();
 
 Result<Ref> new_counter(Thread& thread, Ref name, const void* value, size_t value_bytes, int32_t capacity) {
@@ -67,10 +66,7 @@ Result<Ref> new_counter(Thread& thread, Ref name, const void* value, size_t valu
   void* memory = std::calloc(capacity, 1);
   if (memory == nullptr) return throw_out_of_memory(thread, "no memory for a performance counter");
   std::memcpy(memory, value, std::min<size_t>(value_bytes, capacity));
-  Class* type = TRY(direct_buffer_class.initialized(thread));
-  Root buffer(thread, TRY(new_instance(thread, *type)));
-  TRY(call_method(thread, direct_buffer_constructor, buffer, reinterpret_cast<int64_t>(memory), capacity));
-  return buffer.get();
+  return new_direct_buffer(thread, memory, capacity);
 }
 
 Result<Ref> create_long(Thread& thread, Ref /*self*/, Ref name, int32_t /*variability*/, int32_t /*units*/,
