@@ -156,7 +156,7 @@ void MacroAssembler::unlock_object(const Reg64& object, const Reg64& temporary, 
   mov(qword[thread_field(offsetof(Thread, lock_top))], top);
 }
 
-void MacroAssembler::test_secondary_subtype(const Class& super) {
+void MacroAssembler::probe_supertype(const Class& super) {
   Label slow, yes;
   probe_selectors(low_address(&super), slow);
   jmp(yes, T_SHORT);

@@ -61,7 +61,7 @@ class MacroAssembler : public Assembler {
   void unlock_object(const Reg64& object, const Reg64& temporary, const Reg64& temporary2, Label& slow);
 
   // Class in eax; sets the zero flag unless it is a subtype of `super`, which is not in the display. Uses rax and rbx.
-  void test_secondary_subtype(const Class& super);
+  void probe_supertype(const Class& super);
   // Receiver's Class in eax; leaves in rbx the method that a call of `resolved` runs. Uses rax and `temporary`.
   void select_method(const Method& resolved, const Reg64& temporary);
 

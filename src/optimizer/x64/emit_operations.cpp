@@ -235,7 +235,7 @@ JumpCondition Emitter::emit_subtype_test() {
       return JumpCondition::Equal;
     }
     mov(eax, type.cvt32());
-    test_secondary_subtype(*from_low_address<const Class>(immediate(operand(1))));
+    probe_supertype(*from_low_address<const Class>(immediate(operand(1))));
     return JumpCondition::NotEqual;
   }
   // This is mostly an array store, and so the same class or one in the display.
