@@ -36,6 +36,9 @@ target_compile_options(vm PRIVATE -fno-exceptions -fno-rtti)
 set_source_files_properties(src/heap/cards.cpp src/heap/compaction.cpp src/heap/marking.cpp src/heap/scavenge.cpp
                             PROPERTIES COMPILE_OPTIONS -march=x86-64-v3)
 target_link_libraries(vm PUBLIC Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+# Only optimized code calls these, and the optimizer runs only on such a processor.
+set_source_files_properties(src/runtime/x64/leaf_routines.cpp PROPERTIES COMPILE_OPTIONS
+                            "-march=x86-64-v3;-Wno-ignored-attributes")
 
 # JNI libraries bring their own libstdc++, so ours is linked in and hidden.
 add_library(jvm SHARED)

@@ -5,11 +5,38 @@
 #include "classfile/descriptor.h"
 #include "heap/object.h"
 
-// What optimized code calls for work on whole arrays. None of these checks its arguments or collects.
+// What optimized code calls for work on whole arrays. They never collect, and need the processor that the optimizer
+// needs.
 namespace ijen::leaf {
 
-// The ranges may overlap. References get their card marks if `needs_barrier`.
+// The ranges are valid and may overlap. References get their card marks if `needs_barrier`.
 using CopyRoutine = void (*)(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
 CopyRoutine copy_routine(Kind element, bool needs_barrier);
+
+// The rest stand for library methods and take the same arguments. Where the method might throw, the routine does
+// nothing and returns this.
+constexpr int32_t kDeclined = INT32_MIN;
+
+// Text is a byte[] of Latin-1 or UTF-16, or a char[]. Indexes and counts are in characters.
+int32_t arrays_equal(Ref a, Ref b);  // Of one primitive type that is not floating; either may be null.
+int32_t compare_latin1(Ref a, Ref b);
+int32_t compare_utf16(Ref a, Ref b);
+int32_t hash_latin1(Ref text);
+int32_t find_latin1_character(Ref text, int32_t character, int32_t from, int32_t end);
+int32_t find_utf16_character(Ref text, int32_t character, int32_t from, int32_t end);
+int32_t find_latin1(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from);
+int32_t has_negatives(Ref bytes, int32_t start, int32_t count);
+int32_t inflate(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
+int32_t copy_utf16(Ref from, int32_t from_index, int32_t from_end, Ref to, int32_t to_index);
+// These stop at a character that does not fit. The first then gives 0, the others how many they wrote.
+int32_t compress(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
+int32_t encode_latin1(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
+int32_t encode_ascii(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
+
+// The index of the first element that differs, or -1. The addresses are as for Unsafe.
+int32_t mismatch(Ref a, int64_t a_offset, Ref b, int64_t b_offset, int32_t count, int32_t element_shift);
+// Of an integer array. The element is the low part of `value`.
+int32_t fill_range(Ref array, int32_t from, int32_t end, int64_t value);
+int32_t fill(Ref array, int64_t value);
 
 }  // namespace ijen::leaf

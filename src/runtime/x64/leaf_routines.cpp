@@ -1,0 +1,314 @@
+// Most texts and copies are short, so each routine is written for its tail first: one whole vector, with the lanes past
+// the end ignored, or two pieces that overlap. CMake compiles this file for x86-64-v3.
+
+#include "runtime/leaf_routines.h"
+
+#include <immintrin.h>
+
+#include <cstring>
+
+namespace ijen::leaf {
+namespace {
+
+using Vector = __m256i;
+constexpr size_t kVectorBytes = sizeof(Vector);
+constexpr size_t kPageBytes = 4096;
+
+template <class T>
+T read(const uint8_t* at) {
+  T value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+template <class T>
+void write(uint8_t* at, T value) {
+  std::memcpy(at, &value, sizeof value);
+}
+
+uint8_t* data(Ref array, size_t offset = 0) { return array.elements<uint8_t>() + offset; }
+size_t bytes_in(Ref array) { return static_cast<size_t>(array.length()) << array.shape().element_shift; }
+
+// Whether the array has `count` units of 1 << shift bytes from `index` on.
+bool has_range(Ref array, int32_t index, int32_t count, int shift) {
+  return array && (index | count) >= 0 && (static_cast<size_t>(index) + count) << shift <= bytes_in(array);
+}
+
+[[gnu::noinline]] Vector read_at_page_end(const uint8_t* at, size_t bytes) {
+  Vector lanes = _mm256_setzero_si256();
+  std::memcpy(&lanes, at, bytes);
+  return lanes;
+}
+
+// The lanes past `bytes`, which is not zero, hold anything. Memory that shares a page with the last byte is readable.
+Vector read_some(const uint8_t* at, size_t bytes) {
+  bool crosses_page = reinterpret_cast<uintptr_t>(at) % kPageBytes > kPageBytes - kVectorBytes;
+  return __builtin_expect(crosses_page && bytes < kVectorBytes, 0) ? read_at_page_end(at, bytes) : read<Vector>(at);
+}
+
+// The offset of the first byte for which `flags(offset, bytes left)` has a bit, or `bytes`.
+template <class Flags>
+[[gnu::always_inline]] inline size_t first_flagged(size_t bytes, Flags flags) {
+  for (size_t offset = 0; offset < bytes; offset += kVectorBytes) {
+    if (uint32_t found = flags(offset, bytes - offset)) {
+      offset += _tzcnt_u32(found);
+      return offset < bytes ? offset : bytes;
+    }
+  }
+  return bytes;
+}
+
+uint32_t equal_bytes(Vector a, Vector b) { return _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)); }
+
+[[gnu::always_inline]] inline size_t common_prefix(const uint8_t* a, const uint8_t* b, size_t bytes) {
+  return first_flagged(
+      bytes, [&](size_t at, size_t left) { return ~equal_bytes(read_some(a + at, left), read_some(b + at, left)); });
+}
+
+template <class Character>
+int32_t compare(Ref a, Ref b) {
+  if (!a || !b) return kDeclined;
+  int32_t a_length = a.length() / sizeof(Character), b_length = b.length() / sizeof(Character);
+  size_t shorter = a_length < b_length ? a_length : b_length;
+  size_t same = common_prefix(data(a), data(b), shorter * sizeof(Character)) / sizeof(Character);
+  return same == shorter ? a_length - b_length : a.elements<Character>()[same] - b.elements<Character>()[same];
+}
+
+// Both pieces are read before either is written, so the ranges may overlap.
+template <class Piece>
+void copy_ends(uint8_t* to, const uint8_t* from, size_t bytes) {
+  auto first = read<Piece>(from), last = read<Piece>(from + bytes - sizeof(Piece));
+  write(to, first);
+  write(to + bytes - sizeof(Piece), last);
+}
+
+[[gnu::always_inline]] inline void copy_bytes(uint8_t* to, const uint8_t* from, size_t bytes) {
+  if (bytes > 2 * kVectorBytes) {
+    std::memmove(to, from, bytes);
+  } else if (bytes >= 16) {
+    bytes > kVectorBytes ? copy_ends<Vector>(to, from, bytes) : copy_ends<__m128i>(to, from, bytes);
+  } else if (bytes >= 4) {
+    bytes >= 8 ? copy_ends<uint64_t>(to, from, bytes) : copy_ends<uint32_t>(to, from, bytes);
+  } else if (bytes != 0) {
+    bytes >= 2 ? copy_ends<uint16_t>(to, from, bytes) : write(to, *from);
+  }
+}
+
+template <class T>
+void copy_elements(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
+  copy_bytes(data(to, to_index * sizeof(T)), data(from, from_index * sizeof(T)), count * sizeof(T));
+}
+
+void copy_references(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
+  copy_elements<Ref>(from, from_index, to, to_index, count);
+  if (reinterpret_cast<uintptr_t>(to.address()) < young_boundary) record_stores(to.elements<Ref>() + to_index, count);
+}
+
+// Calls `step(index)` for pieces of `size` that cover `count`, which is at least that, until one fails. Gives the
+// number of units that are done.
+template <class Step>
+[[gnu::always_inline]] inline size_t cover(size_t count, size_t size, Step step) {
+  size_t done = 0;
+  for (; done + size < count; done += size) {
+    if (!step(done)) return done;
+  }
+  return step(count - size) ? count : done;
+}
+
+int32_t narrow(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count, uint16_t too_wide) {
+  if (!has_range(from, from_index, count, 1) || !has_range(to, to_index, count, 0)) return kDeclined;
+  const uint8_t* source = data(from, 2 * static_cast<size_t>(from_index));
+  uint8_t* target = data(to, to_index);
+  __m128i forbidden = _mm_set1_epi16(static_cast<int16_t>(too_wide));
+  size_t done = 0;
+  if (count >= 16) {
+    done = cover(count, 16, [&](size_t i) {
+      auto low = read<__m128i>(source + 2 * i), high = read<__m128i>(source + 2 * i + 16);
+      if (_mm_testz_si128(_mm_or_si128(low, high), forbidden) == 0) return false;
+      write(target + i, _mm_packus_epi16(low, high));
+      return true;
+    });
+  } else if (count >= 4) {
+    done = cover(count, 4, [&](size_t i) {
+      __m128i characters = _mm_cvtsi64_si128(read<int64_t>(source + 2 * i));
+      if (_mm_testz_si128(characters, forbidden) == 0) return false;
+      write(target + i, _mm_cvtsi128_si32(_mm_packus_epi16(characters, characters)));
+      return true;
+    });
+  }
+  for (; done < static_cast<size_t>(count); ++done) {
+    auto character = read<uint16_t>(source + 2 * done);
+    if ((character & too_wide) != 0) break;
+    target[done] = static_cast<uint8_t>(character);
+  }
+  return static_cast<int32_t>(done);
+}
+
+constexpr uint32_t power_of_31(int exponent) { return exponent == 0 ? 1 : 31 * power_of_31(exponent - 1); }
+
+}  // namespace
+
+CopyRoutine copy_routine(Kind element, bool needs_barrier) {
+  constexpr CopyRoutine kBySize[] = {copy_elements<uint8_t>, copy_elements<uint16_t>, copy_elements<uint32_t>,
+                                     copy_elements<uint64_t>};
+  return needs_barrier ? copy_references : kBySize[size_shift(element)];
+}
+
+int32_t arrays_equal(Ref a, Ref b) {
+  if (a == b) return 1;
+  if (!a || !b || a.length() != b.length()) return 0;
+  size_t bytes = bytes_in(a);
+  return common_prefix(data(a), data(b), bytes) == bytes ? 1 : 0;
+}
+
+int32_t compare_latin1(Ref a, Ref b) { return compare<uint8_t>(a, b); }
+int32_t compare_utf16(Ref a, Ref b) { return compare<uint16_t>(a, b); }
+
+// A hash that happens to be kDeclined is merely computed again by the library.
+int32_t hash_latin1(Ref text) {
+  if (!text) return kDeclined;
+  const uint8_t* next = data(text);
+  const uint8_t* end = next + text.length();
+  uint32_t hash = 0;
+  if (end - next >= 16) {
+    Vector sums = _mm256_setzero_si256();
+    for (; end - next >= 8; next += 8) {
+      sums = _mm256_add_epi32(_mm256_mullo_epi32(sums, _mm256_set1_epi32(power_of_31(8))),
+                              _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(read<int64_t>(next))));
+    }
+    uint32_t lanes[8];
+    std::memcpy(lanes, &sums, sizeof lanes);
+    for (int i = 0; i < 8; ++i) hash += lanes[i] * power_of_31(7 - i);
+  }
+  for (; end - next >= 4; next += 4) {
+    hash = hash * power_of_31(4) + (next[0] * power_of_31(3) + next[1] * power_of_31(2) + next[2] * 31 + next[3]);
+  }
+  for (; next != end; ++next) hash = hash * 31 + *next;
+  return static_cast<int32_t>(hash);
+}
+
+int32_t find_latin1_character(Ref text, int32_t character, int32_t from, int32_t end) {
+  if (end < 0 || from < 0 || !has_range(text, from, end - from, 0)) return kDeclined;
+  Vector wanted = _mm256_set1_epi8(static_cast<char>(character));
+  const uint8_t* start = data(text, from);
+  auto index = from + static_cast<int32_t>(first_flagged(end - from, [&](size_t at, size_t left) {
+                 return equal_bytes(read_some(start + at, left), wanted);
+               }));
+  return index == end ? -1 : index;
+}
+
+int32_t find_utf16_character(Ref text, int32_t character, int32_t from, int32_t end) {
+  if (end < 0 || from < 0 || !has_range(text, from, end - from, 1)) return kDeclined;
+  if (character != static_cast<uint16_t>(character)) return -1;
+  Vector wanted = _mm256_set1_epi16(static_cast<int16_t>(character));
+  const uint8_t* start = data(text, 2 * static_cast<size_t>(from));
+  size_t offset = first_flagged(2 * static_cast<size_t>(end - from), [&](size_t at, size_t left) {
+    return static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi16(read_some(start + at, left), wanted)));
+  });
+  int32_t index = from + static_cast<int32_t>(offset / 2);
+  return index == end ? -1 : index;
+}
+
+// Only positions where both the first and the last character fit are compared in full.
+int32_t find_latin1(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from) {
+  if (!has_range(text, 0, count, 0) || !has_range(wanted, 0, wanted_count, 0) || wanted_count == 0 || from < 0) {
+    return kDeclined;
+  }
+  size_t last = wanted_count - 1;
+  Vector first_character = _mm256_set1_epi8(static_cast<char>(*data(wanted)));
+  Vector last_character = _mm256_set1_epi8(static_cast<char>(*data(wanted, last)));
+  for (int64_t at = from, end = count - wanted_count + 1; at < end; at += kVectorBytes) {
+    size_t left = end - at;
+    uint32_t candidates = equal_bytes(read_some(data(text, at), left), first_character) &
+                          equal_bytes(read_some(data(text, at + last), left), last_character);
+    if (left < kVectorBytes) candidates = _bzhi_u32(candidates, left);
+    for (; candidates != 0; candidates &= candidates - 1) {
+      size_t index = at + _tzcnt_u32(candidates);
+      if (common_prefix(data(text, index), data(wanted), last) == last) return static_cast<int32_t>(index);
+    }
+  }
+  return -1;
+}
+
+int32_t has_negatives(Ref bytes, int32_t start, int32_t count) {
+  if (!has_range(bytes, start, count, 0)) return kDeclined;
+  size_t positive = first_flagged(count, [&](size_t at, size_t left) {
+    return static_cast<uint32_t>(_mm256_movemask_epi8(read_some(data(bytes, start + at), left)));
+  });
+  return positive < static_cast<size_t>(count) ? 1 : 0;
+}
+
+int32_t inflate(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
+  if (!has_range(from, from_index, count, 0) || !has_range(to, to_index, count, 1) || from == to) return kDeclined;
+  const uint8_t* source = data(from, from_index);
+  uint8_t* target = data(to, 2 * static_cast<size_t>(to_index));
+  if (count >= 16) {
+    cover(count, 16, [&](size_t i) {
+      write(target + 2 * i, _mm256_cvtepu8_epi16(read<__m128i>(source + i)));
+      return true;
+    });
+  } else if (count >= 4) {
+    cover(count, 4, [&](size_t i) {
+      write(target + 2 * i, _mm_cvtsi128_si64(_mm_cvtepu8_epi16(_mm_cvtsi32_si128(read<int32_t>(source + i)))));
+      return true;
+    });
+  } else {
+    for (int32_t i = 0; i < count; ++i) write<uint16_t>(target + 2 * i, source[i]);
+  }
+  return 0;
+}
+
+int32_t copy_utf16(Ref from, int32_t from_index, int32_t from_end, Ref to, int32_t to_index) {
+  if (from_index < 0 || from_end < 0) return kDeclined;
+  int32_t count = from_end - from_index;
+  if (!has_range(from, from_index, count, 1) || !has_range(to, to_index, count, 1)) return kDeclined;
+  copy_elements<uint16_t>(from, from_index, to, to_index, count);
+  return 0;
+}
+
+int32_t encode_latin1(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
+  return narrow(from, from_index, to, to_index, count, 0xFF00);
+}
+
+int32_t encode_ascii(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
+  return narrow(from, from_index, to, to_index, count, 0xFF80);
+}
+
+int32_t compress(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
+  int32_t done = encode_latin1(from, from_index, to, to_index, count);
+  return done == count || done == kDeclined ? done : 0;
+}
+
+int32_t mismatch(Ref a, int64_t a_offset, Ref b, int64_t b_offset, int32_t count, int32_t element_shift) {
+  if (count < 0) return kDeclined;
+  size_t bytes = static_cast<size_t>(count) << element_shift;
+  size_t same = common_prefix(a.field<uint8_t>(a_offset), b.field<uint8_t>(b_offset), bytes);
+  return same == bytes ? -1 : static_cast<int32_t>(same >> element_shift);
+}
+
+int32_t fill_range(Ref array, int32_t from, int32_t end, int64_t value) {
+  if (!array || from < 0 || from > end || end > array.length()) return kDeclined;
+  int shift = array.shape().element_shift;
+  constexpr uint64_t kRepeaters[] = {0x0101010101010101, 0x0001000100010001, 0x0000000100000001, 1};
+  uint64_t pattern = _bzhi_u64(value, 8 << shift) * kRepeaters[shift];
+  uint8_t* target = data(array, static_cast<size_t>(from) << shift);
+  size_t bytes = static_cast<size_t>(end - from) << shift;
+  auto fill_with = [&](auto piece) {
+    cover(bytes, sizeof piece, [&](size_t at) {
+      write(target + at, piece);
+      return true;
+    });
+  };
+  if (bytes >= kVectorBytes) {
+    fill_with(_mm256_set1_epi64x(static_cast<int64_t>(pattern)));
+  } else if (bytes >= 4) {
+    bytes >= 8 ? fill_with(pattern) : fill_with(static_cast<uint32_t>(pattern));
+  } else if (bytes != 0) {
+    bytes >= 2 ? fill_with(static_cast<uint16_t>(pattern)) : fill_with(static_cast<uint8_t>(pattern));
+  }
+  return 0;
+}
+
+int32_t fill(Ref array, int64_t value) { return array ? fill_range(array, 0, array.length(), value) : kDeclined; }
+
+}  // namespace ijen::leaf
