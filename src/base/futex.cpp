@@ -17,6 +17,8 @@ namespace {
 
 constexpr int64_t kNanosPerSecond = 1'000'000'000;
 constexpr int64_t kNanosPerMillisecond = 1'000'000;
+// Even the longest timeout differs from none, since Thread.getState tells them apart.
+constexpr int64_t kLatest = Deadline::kNever - 1;
 
 int64_t read_clock(clockid_t clock) {
   timespec now;
@@ -25,8 +27,7 @@ int64_t read_clock(clockid_t clock) {
 }
 
 int64_t saturating_nanoseconds(int64_t milliseconds) {
-  return milliseconds >= Deadline::kNever / kNanosPerMillisecond ? Deadline::kNever
-                                                                 : milliseconds * kNanosPerMillisecond;
+  return milliseconds >= kLatest / kNanosPerMillisecond ? kLatest : milliseconds * kNanosPerMillisecond;
 }
 
 }  // namespace
@@ -36,7 +37,7 @@ int64_t wall_clock_nanoseconds() { return read_clock(CLOCK_REALTIME); }
 
 Deadline Deadline::after_nanoseconds(int64_t nanoseconds) {
   int64_t end;
-  return {__builtin_add_overflow(monotonic_nanoseconds(), nanoseconds, &end) ? kNever : end};
+  return {__builtin_add_overflow(monotonic_nanoseconds(), nanoseconds, &end) || end > kLatest ? kLatest : end};
 }
 
 Deadline Deadline::after_milliseconds(int64_t milliseconds) {

@@ -94,7 +94,10 @@ class StackPrinter {
     ++count_;
     const uint8_t* pc = link.return_address;
     if (!is_generated_code(pc)) return print_native(pc - 1);
-    if (!attempt([&] { print_java(caller_of(&link)); })) print("  %-12s %p\n", "generated", pc);
+    // Stubs and calls that cannot collect have no marker. Invalidation overwrites a marker with a call.
+    constexpr uint8_t kCallOpcode = 0xE8;
+    bool marked = *pc == kMarkerOpcode || *pc == kCallOpcode;
+    if (!marked || !attempt([&] { print_java(caller_of(&link)); })) print("  %-12s %p\n", "generated", pc);
   }
 
   void print_native(const uint8_t* pc) {

@@ -60,9 +60,9 @@ TEST(Permit, HandsOverBetweenThreads) {
 }
 
 TEST(Deadline, SaturatesInsteadOfWrapping) {
-  EXPECT_EQ(Deadline::after_nanoseconds(INT64_MAX - 1).nanoseconds, Deadline::kNever);
-  EXPECT_EQ(Deadline::after_milliseconds(INT64_MAX / 1000).nanoseconds, Deadline::kNever);
-  EXPECT_EQ(Deadline::at_epoch_milliseconds(INT64_MAX).nanoseconds, Deadline::kNever);
+  EXPECT_EQ(Deadline::after_nanoseconds(INT64_MAX - 1).nanoseconds, Deadline::kNever - 1);
+  EXPECT_EQ(Deadline::after_milliseconds(INT64_MAX / 1000).nanoseconds, Deadline::kNever - 1);
+  EXPECT_EQ(Deadline::at_epoch_milliseconds(INT64_MAX).nanoseconds, Deadline::kNever - 1);
 }
 
 }  // namespace
