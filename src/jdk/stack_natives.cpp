@@ -91,11 +91,11 @@ Result<Ref> dump_threads(Thread& thread, Handle java_threads) {
 class StackWalk {
  public:
   StackWalk(const Thread& thread, int64_t mode, int32_t skip) : mode_(mode) {
-    bool shows_hidden = options.show_hidden_frames || (mode & (kShowsHidden | kFindsCaller)) == kShowsHidden;
+    bool shows_hidden = (mode & (kShowsHidden | kFindsCaller)) == kShowsHidden;
     bool in_walker = true;
     walk_java_frames(thread, [&](JavaFrame frame) {
       in_walker = in_walker && belongs_to_walker(*frame.method->holder);
-      if (!in_walker && skip-- <= 0 && (shows_hidden || !is_hidden_frame(*frame.method))) frames_.push_back(frame);
+      if (!in_walker && skip-- <= 0 && (shows_hidden || is_visible_frame(*frame.method))) frames_.push_back(frame);
       return true;
     });
   }

@@ -8,6 +8,7 @@ Engine engine;
 const Method* object_constructor = nullptr;
 
 void prepare_method(Method& method) {
+  if (method.holder->is_hidden) method.hints |= hint::kHidden;
   const uint8_t* entry = engine.linker_entry;
   if (method.kind == MethodKind::Bytecode) {
     entry = engine.interpreter_entry;

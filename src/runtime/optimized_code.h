@@ -19,6 +19,7 @@ struct Scope {
   Low<Method> method;
   int32_t bci;  // May be kEntryBci.
   Low<const Scope> caller;
+  int32_t visible_frames;  // How many frames a stack trace shows for this scope and its callers.
 };
 
 enum class SiteKind : uint8_t {
@@ -38,6 +39,10 @@ class Site {
   Low<OptimizedCode> code;
   uint32_t return_offset;
   uint32_t details_offset;  // See site_format.h.
+  // What the first exception here found, if that holds for all: the landing pad's address, or kPassesThrough when the
+  // frame has neither handlers nor locks. Generated code reads it, and only while the site's marker is intact.
+  mutable uint32_t unwinding = 0;
+  static constexpr uint32_t kPassesThrough = 1;
 
   // Where to jump with an exception in the result register, the frame pointer set and the stack pointer at
   // `frame_size()` below it. Null if the site has none, or if its code is no longer valid.

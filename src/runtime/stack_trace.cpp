@@ -53,11 +53,12 @@ struct TraceEntry {
     int index = scope() != nullptr ? scope()->bci : bci;
     return {&method(), index == kEntryBci ? 0 : index};
   }
+  int visible_frames() const {
+    return scope() != nullptr ? scope()->visible_frames : is_visible_frame(method()) ? 1 : 0;
+  }
   // The frames that the newest was inlined into.
   TraceEntry rest() const { return scope() != nullptr ? of(scope()->caller.get()) : TraceEntry{}; }
 };
-
-bool is_visible(const Method& method) { return !is_hidden_frame(method) || options.show_hidden_frames; }
 
 // Recognises the frames that make a throwable, which its trace leaves out: fillInStackTrace, then constructors.
 class MakingFrames {
@@ -100,8 +101,7 @@ Capture capture(const Thread& thread, const Class& throwable, std::span<TraceEnt
       entry = entry.rest();
       if (!entry) return true;
     }
-    int visible = 0;
-    for (TraceEntry inlined = entry; inlined; inlined = inlined.rest()) visible += is_visible(inlined.method()) ? 1 : 0;
+    int visible = entry.visible_frames();
     if (visible == 0 && result.entries > 0) return true;  // The first stays, for has_hidden_top_frame.
     depth += visible;
     if (static_cast<size_t>(result.entries) < out.size()) {
@@ -177,7 +177,7 @@ std::vector<JavaFrame> frames_of_throwable(Ref throwable) {
   frames.reserve(depth);
   for (TraceEntry entry : entries_of(throwable_backtrace.get(throwable))) {
     for (; entry && frames.size() < depth; entry = entry.rest()) {
-      if (is_visible(entry.method())) frames.push_back(entry.newest_frame());
+      if (is_visible_frame(entry.method())) frames.push_back(entry.newest_frame());
     }
   }
   return frames;
@@ -185,7 +185,7 @@ std::vector<JavaFrame> frames_of_throwable(Ref throwable) {
 
 bool has_hidden_top_frame(Ref throwable) {
   std::span<TraceEntry> entries = entries_of(throwable_backtrace.get(throwable));
-  return !entries.empty() && entries.front() && !is_visible(entries.front().method());
+  return !entries.empty() && entries.front() && !is_visible_frame(entries.front().method());
 }
 
 std::vector<JavaFrame> thread_frames(const Thread& target, size_t limit) {

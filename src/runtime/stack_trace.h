@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/options.h"
 #include "runtime/frame.h"
 
 // [DESIGN] Stack traces
@@ -14,8 +15,10 @@
 // lines and StackTraceElement objects are worked out when someone asks.
 namespace ijen {
 
-// Whether traces leave the method's frames out, unless options.show_hidden_frames is set.
-inline bool is_hidden_frame(const Method& method) { return method.has_hint(hint::kHidden) || method.holder->is_hidden; }
+// Whether traces show the method's frames.
+inline bool is_visible_frame(const Method& method) {
+  return !method.has_hint(hint::kHidden) || options.show_hidden_frames;
+}
 
 // AccessController.executePrivileged, whose arguments the access-control walk reads from its frame. The optimizer
 // therefore neither compiles nor inlines it.

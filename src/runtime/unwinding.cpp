@@ -11,6 +11,7 @@
 // One loop in C++ pops frames until one has a handler, and only then jumps back to generated code. A popped frame runs
 // no code: its locks are the newest on the thread's lock stack, and they are released from there. Optimized code has
 // landing pads only where exceptions have been seen; if a handler matches anywhere else, the frame is deoptimized.
+// A site remembers what was decided for it, so a later throw crosses optimized frames in the stub, without this loop.
 namespace ijen {
 namespace {
 
@@ -66,17 +67,26 @@ bool handle_in_unoptimized(Thread& thread, const Frame& frame) {
   return true;
 }
 
+void remember(const Site& site, uint32_t unwinding) {
+  if (__atomic_load_n(&site.unwinding, __ATOMIC_RELAXED) == 0)
+    __atomic_store_n(&site.unwinding, unwinding, __ATOMIC_RELAXED);
+}
+
 bool handle_in_optimized(Thread& thread, const Frame& frame) {
   const Site& site = frame.site();
   if (const uint8_t* pad = site.landing_pad()) {
+    remember(site, low_address(pad));
     divert(thread, pad, frame.base, reinterpret_cast<uint8_t*>(frame.base) - site.frame_size()).result =
         take_exception(thread).bits();
     return true;
   }
+  if (__atomic_load_n(&site.unwinding, __ATOMIC_RELAXED) == Site::kPassesThrough) return false;
+  bool is_covered = false;
   for (const Scope* scope = site.scope; scope != nullptr; scope = scope->caller) {
     const Method& method = *scope->method;
     record(method, scope->bci, Surprise::OtherThrow);
     auto may_catch = [&](PoolIndex index) {
+      is_covered = true;
       Class* type = class_if_resolved(*method.holder, index);
       return type == nullptr || is_instance(thread.exception, *type);
     };
@@ -85,7 +95,11 @@ bool handle_in_optimized(Thread& thread, const Frame& frame) {
       return true;
     }
   }
-  if (site.locks_held != 0) release_locks(thread, lock_depth(thread) - site.locks_held);
+  if (site.locks_held != 0) {
+    release_locks(thread, lock_depth(thread) - site.locks_held);
+  } else if (!is_covered) {
+    remember(site, Site::kPassesThrough);
+  }
   return false;
 }
 

@@ -2,12 +2,14 @@
 
 #include <vector>
 
+#include "base/options.h"
 #include "codegen/x64/macro_assembler.h"
 #include "runtime/constant_pool.h"
 #include "runtime/dispatch.h"
 #include "runtime/engine.h"
 #include "runtime/feedback.h"
 #include "runtime/method_handles.h"
+#include "runtime/optimized_code.h"
 #include "runtime/unoptimized_frame.h"
 #include "runtime/unwinding.h"
 #include "runtime/x64/saved_registers.h"
@@ -102,12 +104,45 @@ class StubGenerator : MacroAssembler {
     }
   }
 
+  // Follows Site::unwinding from frame to frame with the exception in esi. It changes nothing until it finds a landing
+  // pad, so at any other frame it falls through and the runtime starts again from the top.
+  void emit_quick_throw() {
+    Label next, found, slow;
+    poll(slow);
+    mov(rcx, qword[rsp]);
+    mov(rdx, rbp);
+    L(next);
+    cmp(byte[rcx], kMarkerOpcode);
+    jne(slow, T_SHORT);
+    mov(eax, dword[rcx + 1]);
+    static_assert(static_cast<int>(FrameKind::Optimized) == 0);
+    test(al, 3);
+    jnz(slow, T_SHORT);
+    mov(edi, dword[rax + offsetof(Site, unwinding)]);
+    cmp(edi, Site::kPassesThrough);
+    ja(found, T_SHORT);
+    jb(slow, T_SHORT);
+    mov(rcx, qword[rdx + offsetof(StackFrame, return_address)]);
+    mov(rdx, qword[rdx + offsetof(StackFrame, caller)]);
+    jmp(next);
+    L(found);
+    mov(eax, dword[rax + offsetof(Site, code)]);
+    mov(eax, dword[rax + offsetof(OptimizedCode, frame_size)]);
+    mov(rbp, rdx);
+    sub(rdx, rax);
+    mov(rsp, rdx);
+    mov(eax, esi);
+    jmp(rdi);
+    L(slow);
+  }
+
   void emit_runtime_stubs() {
     Label saving;
     for (int i = 0; i < static_cast<int>(RuntimeCall::Count); ++i) {
       auto function = reinterpret_cast<uintptr_t>(runtime_function(static_cast<RuntimeCall>(i)));
       begin(stubs.runtime[i]);
       L(runtime_[i]);
+      if (static_cast<RuntimeCall>(i) == RuntimeCall::Throw && !options.log_exceptions) emit_quick_throw();
       enter();
       mov(rax, function);
       call_with_exit_frame();

@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "runtime/site_format.h"
+#include "runtime/stack_trace.h"
 
 namespace ijen::lir {
 namespace {
@@ -107,7 +108,9 @@ size_t SiteTable::write_frame(const ir::FrameState& frame, const ir::FrameState&
   Level& level = levels_[depth];
   if (level.scope == nullptr || level.scope->method != frame.method || level.scope->bci != frame.bci ||
       level.scope->caller != description.scope) {
-    level.scope = metaspace_.make<Scope>(Scope{frame.method, frame.bci, description.scope});
+    int32_t visible = (is_visible_frame(*frame.method) ? 1 : 0) +
+                      (description.scope != nullptr ? description.scope->visible_frames : 0);
+    level.scope = metaspace_.make<Scope>(Scope{frame.method, frame.bci, description.scope, visible});
   }
   description.scope = level.scope;
 
