@@ -219,6 +219,12 @@ void retire(AllocationBuffer& buffer, uint64_t& allocated_bytes) {
 }
 
 void collect(RootSet& roots, Extent extent, Cause cause) {
+  // Stress mixes in full collections, more rarely as they get dearer, so that they take about half of its time.
+  static size_t since_full = 0;
+  if (cause == Cause::Stress && ++since_full > 8 + live_after_full / (8 * kKilobyte)) {
+    since_full = 0;
+    extent = Extent::Full;
+  }
   if (extent == Extent::Young) collect_young(roots, cause);
   if (extent == Extent::Full || spaces.old.used() > sizing.old_limit()) collect_full(roots, cause, Effort::Thorough, 0);
 }

@@ -17,8 +17,6 @@
 namespace ijen {
 namespace {
 
-constexpr uint32_t kStressCollectionsPerFull = 16;
-
 constinit KnownClass reference_class{"java/lang/ref/Reference"};
 constinit KnownField reference_referent{"java/lang/ref/Reference", "referent"};
 constinit KnownField reference_next{"java/lang/ref/Reference", "next"};
@@ -88,10 +86,7 @@ void collect_now(Thread& thread, Extent extent, Cause cause) {
 }
 
 void apply_stress(Thread& thread) {
-  uint64_t count = ++stress_allocations;
-  if (count % options.stress_gc != 0) return;
-  bool is_full = count / options.stress_gc % kStressCollectionsPerFull == 0;
-  collect_now(thread, is_full ? Extent::Full : Extent::Young, Cause::Stress);
+  if (++stress_allocations % options.stress_gc == 0) collect_now(thread, Extent::Young, Cause::Stress);
 }
 
 Ref with_first_word(Ref object, uint64_t first_word) {
