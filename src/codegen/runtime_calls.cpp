@@ -27,7 +27,11 @@ uint64_t to_register(Result<T> result) {
 
 void raise(Thrown /*unused*/) {}
 
-JavaFrame calling_position(Thread& thread) { return position_of(caller_of(thread.exit_frame)); }
+JavaFrame calling_position(Thread& thread) {
+  Frame frame = caller_of(thread.exit_frame);
+  if (frame.kind() != FrameKind::Optimized) return position_of(frame);
+  return {frame.site().scope->method, frame.site().scope->bci};
+}
 
 void poll(Thread& thread) {
   thread.poll();

@@ -69,6 +69,7 @@ struct Access {
   uint8_t shift : 2 = 0;
   bool needs_barrier : 1 = false;
   bool is_ordered : 1 = false;  // A volatile or acquiring load, which later accesses must not pass.
+  bool is_final : 1 = false;    // Only a constructor of the object writes here, so calls do not.
   bool is_unsafe : 1 = false;   // The address comes from Unsafe, so no type test can tell whether it is valid.
 
   bool operator==(const Access&) const = default;
@@ -86,8 +87,9 @@ struct Node {
   bool if_unordered = false;
   Surprise surprise{};
   bool is_full = false;
-  uint32_t id = 0;         // Below Graph::node_count, for side tables.
-  uint32_t use_count = 0;  // By nodes and frame states; valid after count_uses.
+  uint8_t stable_dimensions = 0;  // Of a constant array whose elements change only from zero.
+  uint32_t id = 0;                // Below Graph::node_count, for side tables.
+  uint32_t use_count = 0;         // By nodes and frame states; valid after count_uses.
   Access access;
   std::span<Node*> inputs;
   Block* block = nullptr;
@@ -170,13 +172,11 @@ struct Block {
   ArenaVector<Node*> nodes;          // The last is the terminator.
   ArenaVector<Block*> predecessors;  // A loop header has two: the preheader, then the back edge.
   ArenaVector<Block*> successors;
-  float frequency = 0;                // Runs for each entry to the code.
-  float likelihood = 1;               // Of coming here from the predecessor, if that has other successors.
-  Loop* loop = nullptr;               // The innermost.
-  FrameState* entry_state = nullptr;  // Of a preheader: the frame as the loop starts. Gone in the finished graph.
+  float frequency = 0;   // Runs for each entry to the code.
+  float likelihood = 1;  // Of coming here from the predecessor, if that has other successors.
+  Loop* loop = nullptr;  // The innermost.
 
   Block* dominator = nullptr;
-  Block* far_dominator = nullptr;  // A skip link, for searching the dominator tree in logarithmic time.
   uint32_t dominator_depth = 0;
 
   Node* terminator() const { return nodes.back(); }
@@ -192,6 +192,7 @@ struct Loop {
   Loop* parent = nullptr;
   int depth = 1;
   bool is_innermost = true;
+  float trips = 1;  // Runs of the header for each entry.
 
   bool contains(const Block* block) const {
     return block != nullptr && header->id <= block->id && block->id <= last->id;
@@ -215,6 +216,7 @@ class Graph {
   ArenaVector<Block*> layout;  // The same blocks in the order to emit them: likely successors next, cold ones last.
   ArenaVector<Loop*> loops;    // Outer before inner.
   ArenaVector<Node*> constants;
+  ArenaVector<Node*> objects;  // The constants that have a root.
   uint32_t node_count = 0;
   Alias alias_count = alias::kFirstField;
 
@@ -243,6 +245,36 @@ class Graph {
   uint32_t last_mark_ = 0;
 };
 
+inline Node* resolve(Node* node) {
+  while (node->replacement != nullptr) node = node->replacement;
+  return node;
+}
+
+// Follows every forwarding pointer and takes the replaced nodes out of their blocks.
+void apply_replacements(Graph& graph);
 void count_uses(Graph& graph);
+
+// Shows `visit` the inputs (as Node*&), and the values of the node's frames that have not been seen under this mark.
+template <class Visit>
+void for_each_new_use(Node& node, uint32_t mark, Visit visit) {
+  for (Node*& input : node.inputs) visit(input);
+  for (FrameState* frame = node.state; frame != nullptr && frame->mark != mark; frame = frame->caller) {
+    frame->mark = mark;
+    for (VirtualObject& object : frame->objects) {
+      for (VirtualField& field : object.fields) visit(field.value);
+    }
+    for (std::span<Node*> values : {frame->slots, frame->locks}) {
+      for (Node*& value : values) {
+        if (value != nullptr) visit(value);
+      }
+    }
+  }
+}
+
+template <class Visit>
+void for_each_node(const Block& block, Visit visit) {
+  for (Node* phi : block.phis) visit(phi);
+  for (Node* node : block.nodes) visit(node);
+}
 
 }  // namespace ijen::ir

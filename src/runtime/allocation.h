@@ -20,5 +20,7 @@ Result<void> register_finalizer(Thread& thread, Handle object);
 
 // System.arraycopy, with all its checks.
 Result<void> copy_array(Thread& thread, Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t length);
+// The same if it cannot fail and no element needs a check: then 1, else 0. For compiled code; never collects.
+int32_t copy_array_if_simple(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t length);
 
 }  // namespace ijen

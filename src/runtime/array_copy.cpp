@@ -59,9 +59,28 @@ int32_t copy_checked(const Ref* from, Ref* to, int32_t length, const Class& comp
   return length;
 }
 
+bool is_in_range(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t length) {
+  return (from_index | to_index | length) >= 0 && length <= from.length() - from_index &&
+         length <= to.length() - to_index;
+}
+
 }  // namespace
 
+int32_t copy_array_if_simple(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t length) {
+  if (!from || !to) return 0;
+  const Class &from_type = class_of(from), &to_type = class_of(to);
+  if (!to_type.is_array() || (&from_type != &to_type && !from_type.is_subtype_of(to_type))) return 0;
+  if (!is_in_range(from, from_index, to, to_index, length)) return 0;
+  int shift = from_type.element_shift;
+  uint8_t* target = to.elements<uint8_t>() + (static_cast<size_t>(to_index) << shift);
+  std::memmove(target, from.elements<uint8_t>() + (static_cast<size_t>(from_index) << shift),
+               static_cast<size_t>(length) << shift);
+  if (to_type.shape_kind == ShapeKind::ReferenceArray) record_stores(target, length);
+  return 1;
+}
+
 Result<void> copy_array(Thread& thread, Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t length) {
+  if (copy_array_if_simple(from, from_index, to, to_index, length) != 0) return {};
   if (!from || !to) return throw_null_pointer(thread);
   const Class &from_type = class_of(from), &to_type = class_of(to);
   bool holds_references =
@@ -69,19 +88,12 @@ Result<void> copy_array(Thread& thread, Ref from, int32_t from_index, Ref to, in
   if (!holds_references && (&from_type != &to_type || !from_type.is_array())) {
     return throw_wrong_types(thread, from_type, to_type);
   }
-  if ((from_index | to_index | length) < 0 || length > from.length() - from_index || length > to.length() - to_index) {
+  if (!is_in_range(from, from_index, to, to_index, length)) {
     return throw_wrong_range(thread, from, from_index, to, to_index, length);
   }
-  int shift = from_type.element_shift;
-  uint8_t* source = from.elements<uint8_t>() + (static_cast<size_t>(from_index) << shift);
-  uint8_t* target = to.elements<uint8_t>() + (static_cast<size_t>(to_index) << shift);
-  int32_t copied = length;
-  if (&from_type == &to_type || from_type.is_subtype_of(to_type)) {
-    std::memmove(target, source, static_cast<size_t>(length) << shift);
-  } else {
-    copied = copy_checked(reinterpret_cast<Ref*>(source), reinterpret_cast<Ref*>(target), length, *to_type.component);
-  }
-  if (holds_references) record_stores(target, copied);
+  Ref* target = to.elements<Ref>() + to_index;
+  int32_t copied = copy_checked(from.elements<Ref>() + from_index, target, length, *to_type.component);
+  record_stores(target, copied);
   if (copied != length) return throw_wrong_element(thread, *from_type.component, *to_type.component);
   return {};
 }

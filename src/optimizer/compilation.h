@@ -1,0 +1,79 @@
+#pragma once
+
+#include <string_view>
+
+#include "optimizer/ir.h"
+#include "runtime/assumptions.h"
+
+namespace ijen::ir {
+
+enum class Verdict : uint8_t {
+  Inlined,
+  NotInlined,
+  Intrinsic,
+  CheckRemoved,
+  CheckHoisted,
+  AllocationRemoved,
+  AllocationKept,
+  LockRemoved,
+};
+
+// Something that the optimizer chose and that a Java programmer may care about.
+struct Decision {
+  Verdict verdict;
+  const Method* method;  // With `bci`, where in the source.
+  int bci;
+  std::string_view reason;
+  const Method* callee = nullptr;
+  const Class* allocated = nullptr;
+};
+
+// One attempt to compile one method. It runs on the compiler's thread, which may read the heap between its polls.
+class Compilation {
+ public:
+  Compilation(Thread& compiler, Method& method, int osr_bci);
+
+  Thread& thread;
+  Arena arena;
+  Graph graph;
+  ArenaVector<Assumption> assumptions;
+  ArenaVector<Decision> decisions;
+  const bool is_explained;  // Decisions are kept only if someone will read them.
+
+  void assume(const Assumption& assumption) {
+    if (!assumptions.contains(assumption)) assumptions.push_back(assumption);
+  }
+  void decide(const Decision& decision) {
+    if (is_explained) decisions.push_back(decision);
+  }
+  void decide(Verdict verdict, const FrameState& where, std::string_view reason) {
+    decide({verdict, where.method, where.bci, reason});
+  }
+
+  // Gives up because of `culprit`, which is then neither optimized nor inlined again.
+  void fail(Method& culprit, std::string_view reason);
+  bool has_failed() const { return !failure_.empty(); }
+  std::string_view failure() const { return failure_; }
+
+  // The address and the declared type of a field; the access has no barrier.
+  Access access_to(Field& field);
+  const Type& type_of(Field& field) { return describe(field).type; }
+
+ private:
+  struct FieldFacts {
+    Field* field;
+    Type type;
+    Alias alias;
+    bool is_final;
+  };
+
+  const FieldFacts& describe(Field& field);
+
+  ArenaVector<FieldFacts> fields_;
+  std::string_view failure_;
+};
+
+// Whether options.disabled_passes leaves this pass or optimization on.
+bool is_enabled(std::string_view pass);
+
+}  // namespace ijen::ir

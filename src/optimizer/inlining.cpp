@@ -1,0 +1,85 @@
+// The cost model of inlining. A callee may be larger the more often it is called, and the more its arguments promise to
+// fold; as the graph grows, the same call must be hotter to earn its place.
+
+#include <algorithm>
+#include <cmath>
+
+#include "optimizer/parser.h"
+#include "optimizer/types.h"
+#include "runtime/optimized_code.h"
+#include "runtime/stack_trace.h"
+
+namespace ijen::ir {
+namespace {
+
+// In bytes of bytecode.
+constexpr float kTrivialSize = 14;  // No larger than the call would be.
+constexpr float kWarmSize = 70;
+constexpr float kHotSize = 330;
+// In calls for each entry to the compiled code.
+constexpr float kColdFrequency = 0.004F;
+constexpr float kHotFrequency = 0.15F;
+// In nodes.
+constexpr float kRoomySize = 1500;
+constexpr uint32_t kFullSize = 9000;
+constexpr uint32_t kForcedSize = 40000;
+// In bytes of machine code: such a callee has inlined enough to make its call cheap by comparison.
+constexpr uint32_t kLargeCode = 2200;
+
+constexpr int kDeepestChoice = 14;
+constexpr int kDeepestForced = 60;
+constexpr int kMostRecursions = 1;
+
+bool is_forced(const Method& method) { return method.has_hint(hint::kForceInline | hint::kLambdaForm); }
+
+// Constants fold, and a fresh object may need no allocation once all its uses are in view.
+bool has_promising_argument(const Invocation& call) {
+  return std::any_of(call.arguments.begin(), call.arguments.end(), [](const Node* argument) {
+    return argument->is(Op::New) || (argument->is(Op::Constant) && argument->rep == Rep::Ref && !argument->is_zero());
+  });
+}
+
+std::string_view obstacle_to(const Method& target) {
+  if (target.kind != MethodKind::Bytecode) return "it has no bytecode";
+  if (target.has_hint(hint::kDontInline | hint::kReservedStack) || is_privileged_boundary(target))
+    return "it needs its own frame";
+  if (target.holder->state == ClassState::Loaded) return "its class is not linked";
+  const FeedbackVector* feedback = target.feedback.acquire();
+  if (feedback != nullptr && feedback->not_optimizable) return "it cannot be optimized";
+  return is_enabled("inlining") ? "" : "inlining is off";
+}
+
+}  // namespace
+
+InliningChoice choose_inlining(const Parser& parser, const Invocation& call) {
+  const Method& target = *call.target;
+  if (std::string_view obstacle = obstacle_to(target); !obstacle.empty()) return {false, obstacle};
+  uint32_t nodes = parser.builder.graph.node_count;
+  if (parser.depth >= kDeepestForced || nodes > kForcedSize) return {false, "the caller is full"};
+  if (is_forced(target)) return {true, "it asks to be"};
+
+  int recursions = 0;
+  int depth = 0;
+  for (const Parser* frame = &parser; frame != nullptr; frame = frame->caller) {
+    recursions += &frame->method == &target ? 1 : 0;
+    depth += is_forced(frame->method) ? 0 : 1;
+  }
+  if (recursions > kMostRecursions) return {false, "it is recursive"};
+  auto size = static_cast<float>(target.code().bytes().size());
+  if (size <= kTrivialSize && (call.frequency > 0 || target.feedback != nullptr)) return {true, "it is trivial"};
+  if (depth > kDeepestChoice) return {false, "the call is too deep"};
+  if (nodes > kFullSize) return {false, "the caller is full"};
+
+  bool is_promising = has_promising_argument(call);
+  float crowding = std::max(1.0F, static_cast<float>(nodes) / kRoomySize);
+  float frequency = call.frequency * (is_promising ? 3 : 1) / (crowding * crowding * crowding);
+  if (frequency < kColdFrequency) return {false, "the call is cold"};
+  const FeedbackVector* feedback = target.feedback.acquire();
+  if (feedback == nullptr && size > kWarmSize) return {false, "it has hardly run"};
+  if (size > std::min(kHotSize, kHotSize * std::sqrt(frequency / kHotFrequency))) return {false, "it is too large"};
+  const OptimizedCode* code = feedback != nullptr ? feedback->optimized.acquire() : nullptr;
+  if (code != nullptr && code->size > kLargeCode * (is_promising ? 2 : 1)) return {false, "its own code is large"};
+  return {true, "the call is hot"};
+}
+
+}  // namespace ijen::ir

@@ -1,0 +1,61 @@
+#include "base/futex.h"
+#include "optimizer/intrinsics.h"
+
+namespace ijen::ir {
+namespace {
+
+constexpr int64_t kNanosecondsPerMillisecond = 1'000'000;
+const LeafFunction kMonotonicClock{"monotonic_nanoseconds", reinterpret_cast<const void*>(&monotonic_nanoseconds)};
+const LeafFunction kWallClock{"wall_clock_nanoseconds", reinterpret_cast<const void*>(&wall_clock_nanoseconds)};
+
+template <Op kOp>
+bool operation(const IntrinsicCall& call) {
+  return call.give(
+      call.builder.add(call.graph.new_node(kOp, rep_of(call.invocation.result), call.invocation.arguments)));
+}
+
+bool nano_time(const IntrinsicCall& call) {
+  return call.give(call.builder.call_leaf(Op::CallLeaf, kMonotonicClock, Rep::Long, {}));
+}
+
+bool current_time_millis(const IntrinsicCall& call) {
+  Node* now = call.builder.call_leaf(Op::CallLeaf, kWallClock, Rep::Long, {});
+  return call.give(call.builder.binary(Op::Div, now, kNanosecondsPerMillisecond));
+}
+
+constexpr std::string_view kMath = "java/lang/Math", kInteger = "java/lang/Integer", kLong = "java/lang/Long";
+
+constexpr Intrinsic kIntrinsics[] = {
+    {kMath, "min", "(I", operation<Op::Min>},
+    {kMath, "min", "(J", operation<Op::Min>},
+    {kMath, "max", "(I", operation<Op::Max>},
+    {kMath, "max", "(J", operation<Op::Max>},
+    {kMath, "abs", "", operation<Op::Abs>},
+    {kMath, "sqrt", "", operation<Op::Sqrt>},
+    {kMath, "floor", "", operation<Op::Floor>},
+    {kMath, "ceil", "", operation<Op::Ceil>},
+    {kMath, "rint", "", operation<Op::Rint>},
+    {kMath, "fma", "", operation<Op::Fma>},
+    {kMath, "multiplyHigh", "", operation<Op::MulHigh>},
+    {"java/lang/StrictMath", "sqrt", "", operation<Op::Sqrt>},
+    {kInteger, "bitCount", "", operation<Op::BitCount>},
+    {kInteger, "numberOfLeadingZeros", "", operation<Op::LeadingZeros>},
+    {kInteger, "numberOfTrailingZeros", "", operation<Op::TrailingZeros>},
+    {kInteger, "reverseBytes", "", operation<Op::ReverseBytes>},
+    {kLong, "bitCount", "", operation<Op::BitCount>},
+    {kLong, "numberOfLeadingZeros", "", operation<Op::LeadingZeros>},
+    {kLong, "numberOfTrailingZeros", "", operation<Op::TrailingZeros>},
+    {kLong, "reverseBytes", "", operation<Op::ReverseBytes>},
+    {"java/lang/Float", "floatToRawIntBits", "", operation<Op::Bits>},
+    {"java/lang/Float", "intBitsToFloat", "", operation<Op::Bits>},
+    {"java/lang/Double", "doubleToRawLongBits", "", operation<Op::Bits>},
+    {"java/lang/Double", "longBitsToDouble", "", operation<Op::Bits>},
+    {"java/lang/System", "nanoTime", "", nano_time},
+    {"java/lang/System", "currentTimeMillis", "", current_time_millis},
+};
+
+}  // namespace
+
+std::span<const Intrinsic> number_intrinsics() { return kIntrinsics; }
+
+}  // namespace ijen::ir

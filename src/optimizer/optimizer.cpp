@@ -1,0 +1,138 @@
+// The compiler's thread and its queue.
+
+#include "optimizer/optimizer.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <vector>
+
+#include "base/options.h"
+#include "optimizer/back_end.h"
+#include "optimizer/passes.h"
+#include "runtime/collection.h"
+#include "runtime/engine.h"
+#include "runtime/feedback.h"
+#include "runtime/optimized_code.h"
+#include "runtime/safepoint.h"
+#include "runtime/stack_trace.h"
+
+namespace ijen {
+namespace {
+
+// Every deoptimization teaches something, so a method gets here only if it defeats the compiler in some new way.
+constexpr uint32_t kMostDeoptimizations = 400;
+
+struct Request {
+  Method* method;
+  int osr_bci;
+  uint32_t heat;  // When it was made.
+  int64_t time;
+};
+
+// Heat for each nanosecond of waiting: what is running now goes before what was hot earlier.
+double urgency(const Request& request, int64_t now) {
+  constexpr int64_t kBenefitOfDoubt = 2'000'000;
+  double gained =
+      static_cast<double>(request.method->feedback->heat) - request.heat + options.optimizer_threshold / 8.0;
+  return gained / static_cast<double>(now - request.time + kBenefitOfDoubt);
+}
+
+class CompileQueue {
+ public:
+  static CompileQueue& instance() {
+    static auto* queue = new CompileQueue;
+    return *queue;
+  }
+
+  void add(Thread& thread, Method& method, int osr_bci) {
+    if (!has_thread_.exchange(true))
+      start_service_thread("Optimizer", [](Thread& compiler) { instance().serve(compiler); });
+    FeedbackVector& feedback = *method.feedback;
+    VmLock lock(thread, mutex_);
+    if (!feedback.queued.exchange(true)) {
+      requests_.push_back({&method, osr_bci, feedback.heat, monotonic_nanoseconds()});
+      mutex_.notify_all();
+    }
+    while (!options.background_compilation && feedback.queued) mutex_.wait(thread);
+  }
+
+  void visit_roots(SlotVisitor visitor) const {
+    if (current_ == nullptr) return;
+    for (const ir::Node* object : current_->graph.objects) visitor(*object->root);
+  }
+
+ private:
+  Request take(Thread& thread) {
+    VmLock lock(thread, mutex_);
+    while (requests_.empty()) mutex_.wait(thread);
+    int64_t now = monotonic_nanoseconds();
+    auto best = std::max_element(requests_.begin(), requests_.end(),
+                                 [&](const Request& a, const Request& b) { return urgency(a, now) < urgency(b, now); });
+    Request request = std::exchange(*best, requests_.back());
+    requests_.pop_back();
+    return request;
+  }
+
+  void serve(Thread& thread) {
+    for (;;) {
+      Request request = take(thread);
+      compile(thread, *request.method, request.osr_bci);
+      VmLock lock(thread, mutex_);
+      request.method->feedback->queued = false;
+      if (!options.background_compilation) mutex_.notify_all();
+    }
+  }
+
+  void compile(Thread& thread, Method& method, int osr_bci) {
+    if (osr_bci == kEntryBci ? method.feedback->optimized != nullptr : find_osr_entry(method, osr_bci) != nullptr)
+      return;
+    int64_t start = monotonic_nanoseconds();
+    ir::Compilation compilation(thread, method, osr_bci);
+    current_ = &compilation;
+    ir::run_pipeline(compilation);
+    current_ = nullptr;
+    int64_t middle = monotonic_nanoseconds();
+
+    OptimizedCode* code = nullptr;
+    if (!compilation.has_failed()) {
+      SafeRegion region(thread);
+      code = generate_code(compilation.graph);
+    }
+    if (code == nullptr) compilation.fail(method, "the code space is full");
+    bool is_installed = code != nullptr && install_code(thread, *code, compilation.assumptions.span());
+    if (!options.log_compilation) return;
+    std::string_view outcome = is_installed ? "installed" : code != nullptr ? "out of date" : compilation.failure();
+    std::fprintf(stderr, "[optimize] %s @%d: %.*s, %u nodes, %u bytes, %ld + %ld us\n", method.qualified_name().c_str(),
+                 osr_bci, static_cast<int>(outcome.size()), outcome.data(), compilation.graph.node_count,
+                 code != nullptr ? code->size : 0, (middle - start) / 1000, (monotonic_nanoseconds() - middle) / 1000);
+  }
+
+  VmMutex mutex_;
+  std::vector<Request> requests_;
+  std::atomic<bool> has_thread_{false};
+  ir::Compilation* current_ = nullptr;  // Changes only while the compiler's thread holds off safepoints.
+};
+
+bool may_optimize(const Method& method) {
+  if (&method == object_constructor || is_privileged_boundary(method)) return false;
+  return method.feedback->deoptimizations < kMostDeoptimizations;
+}
+
+void request_optimization(Thread& thread, Method& method, int osr_bci) {
+  FeedbackVector& feedback = *method.feedback;
+  if (feedback.queued && options.background_compilation) return;
+  if (!options.optimize_only.empty() && method.qualified_name().find(options.optimize_only) == std::string::npos)
+    return;
+  if (may_optimize(method)) return CompileQueue::instance().add(thread, method, osr_bci);
+  feedback.not_optimizable = true;
+}
+
+}  // namespace
+
+void start_optimizer() {
+  if (options.highest_tier == Tier::Optimizer && !back_end_supports_processor()) options.highest_tier = Tier::Baseline;
+  engine.request_optimization = request_optimization;
+  add_root_source([](SlotVisitor visitor) { CompileQueue::instance().visit_roots(visitor); });
+}
+
+}  // namespace ijen

@@ -1,0 +1,104 @@
+// Checks that throw, and the way from a throw to its handler. Only handlers that have run are compiled; any other
+// exception goes to the runtime, which deoptimizes the frame if it has a handler for it after all.
+
+#include "optimizer/parser.h"
+#include "optimizer/types.h"
+#include "runtime/known.h"
+
+namespace ijen::ir {
+namespace {
+
+constexpr float kFailedCheck = 0.002F;
+constexpr float kSeenThrow = 0.002F;
+constexpr float kUnseenThrow = 0.00001F;
+constexpr float kHandlerMatches = 0.9F;
+
+bool covers(Handler handler, int bci) { return handler.from <= bci && bci < handler.to; }
+
+}  // namespace
+
+void Parser::check(Test test, Surprise surprise, RuntimeCall thrower, std::initializer_list<Node*> arguments) {
+  if (builder.decide(test) == true) return;
+  if (!saw(surprise)) return builder.guard(test, surprise, state());
+  Block* passed = builder.fork(test.negated(), kFailedCheck);
+  call_runtime(thrower, Rep::None, arguments);
+  builder.terminate(Op::Unreachable);
+  builder.resume(passed);
+}
+
+void Parser::check_not_null(Node* object) {
+  check({Condition::NotEqual, object, graph_.null()}, Surprise::NullPointer, RuntimeCall::ThrowNullPointer);
+}
+
+Node* Parser::call_runtime(RuntimeCall call, Rep rep, std::initializer_list<Node*> arguments) {
+  Node* node = builder.append(graph_.new_node(Op::CallRuntime, rep, arguments));
+  node->runtime_call = call;
+  node->state = state();
+  catch_from_call();
+  return node;
+}
+
+bool Parser::has_compiled_handler() const {
+  for (int i = 0; i < code_.handler_count(); ++i) {
+    if (code_graph_.is_compiled(i) && covers(code_.handler(i), bci_)) return true;
+  }
+  return caller != nullptr && caller->has_compiled_handler();
+}
+
+void Parser::catch_from_call() {
+  if (!builder.is_live() || !has_compiled_handler()) return;
+  Block* from = builder.block();
+  float likelihood = saw(Surprise::OtherThrow) ? kSeenThrow : kUnseenThrow;
+  builder.terminate(Op::Try);
+  Block* returned = builder.add_successor(from, 1 - likelihood);
+  builder.add_successor(from, likelihood);
+  Node* exception = builder.append(graph_.new_node(Op::Catch, Rep::Ref));
+  exception->type = meet(instance_or_null(core.throwable), kNonNull);
+  dispatch_exception(exception);
+  builder.resume(returned);
+}
+
+void Parser::enter_handler(Parser& catcher, int target_bci, Node* exception) {
+  if (!builder.is_live()) return;
+  for (const Parser* left = this; left != &catcher; left = left->caller) {
+    if (!left->locks_.empty()) builder.append(graph_.new_node(Op::MonitorExit, Rep::None, {left->locks_[0]}));
+  }
+  size_t stack = catcher.code_.max_locals();
+  size_t top = std::exchange(catcher.top_, stack + 1);
+  Node* bottom = std::exchange(catcher.slots_[stack], exception);
+  catcher.go_to(target_bci);
+  catcher.slots_[stack] = bottom;
+  catcher.top_ = top;
+}
+
+void Parser::dispatch_exception(Node* exception) {
+  Outcomes uncaught(graph_.arena);
+  for (Parser* frame = this; builder.is_live(); frame = frame->caller) {
+    if (frame == nullptr || !frame->has_compiled_handler()) break;
+    for (int i = 0; i < frame->code_.handler_count() && builder.is_live(); ++i) {
+      Handler handler = frame->code_.handler(i);
+      if (!covers(handler, frame->bci_)) continue;
+      Class* caught = handler.type == 0 ? core.throwable : class_if_resolved(*frame->method.holder, handler.type);
+      Block* unmatched = nullptr;
+      bool is_compiled = caught != nullptr && frame->code_graph_.is_compiled(i);
+      if (caught != nullptr && caught != core.throwable) {
+        Test matches{Condition::Subtype, builder.class_of(exception), graph_.class_constant(*caught)};
+        unmatched = builder.fork(matches, is_compiled ? kHandlerMatches : kUnseenThrow);
+      }
+      if (is_compiled) enter_handler(*frame, handler.target, exception);
+      builder.yield(uncaught);
+      builder.resume(unmatched);
+    }
+    // Leaving with more locks than its own is for the runtime to deal with.
+    if (frame->locks_.size() != (frame->method.is_synchronized() ? 1 : 0)) break;
+  }
+  builder.yield(uncaught);
+  builder.merge(uncaught.span());
+  if (!builder.is_live()) return;
+  Node* rethrow = builder.append(graph_.new_node(Op::CallRuntime, Rep::None, {exception}));
+  rethrow->runtime_call = RuntimeCall::Throw;
+  rethrow->state = make_state(bci_, code_.max_locals());
+  builder.terminate(Op::Unreachable);
+}
+
+}  // namespace ijen::ir

@@ -1,0 +1,63 @@
+#include <cstdio>
+
+#include "base/check.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "optimizer/passes.h"
+#include "runtime/method.h"
+
+namespace ijen::ir {
+namespace {
+
+enum class When : uint8_t {
+  Always,
+  Enabled,      // Unless options.disabled_passes names it.
+  AfterChange,  // The same, and only if the pass before it has run and changed the graph.
+};
+
+struct Pass {
+  std::string_view name;
+  bool (*run)(Compilation&);
+  When when = When::Enabled;
+};
+
+constexpr Pass kPipeline[] = {
+    {"build", build_graph, When::Always},
+    {"simplify", simplify},
+    {"dead-code", remove_dead_code},
+    {"polls", remove_polls},
+    {"barriers", remove_barriers},
+    {"finish", finish_graph, When::Always},
+    {"layout", lay_out_blocks, When::Always},
+};
+
+// The modes that test the compiler check its work too.
+bool validates(const Compilation& compilation) { return compilation.is_explained || !options.background_compilation; }
+
+void explain(const Compilation& compilation) {
+  std::string text =
+      concat("method ", compilation.graph.method.qualified_name(), " @", compilation.graph.osr_bci, '\n');
+  for (const Decision& decision : compilation.decisions) text += print_decision(decision);
+  text += print_graph(compilation.graph);
+  std::fputs(text.c_str(), stderr);
+}
+
+}  // namespace
+
+void run_pipeline(Compilation& compilation) {
+  bool changed = false;
+  for (const Pass& pass : kPipeline) {
+    bool runs = pass.when == When::Always || (is_enabled(pass.name) && (pass.when == When::Enabled || changed));
+    changed = runs && pass.run(compilation);
+    if (compilation.has_failed()) return;
+    compilation.thread.poll();
+    if (!changed || !validates(compilation)) continue;
+    if (std::string flaw = validate(compilation.graph); !flaw.empty()) {
+      explain(compilation);
+      fatal(concat("after ", pass.name, " in ", compilation.graph.method.qualified_name(), ": ", flaw));
+    }
+  }
+  if (compilation.is_explained) explain(compilation);
+}
+
+}  // namespace ijen::ir
