@@ -5,6 +5,7 @@
 #include "heap/cards.h"
 #include "heap/identity_hash.h"
 #include "heap/metaspace.h"
+#include "heap/mirrors.h"
 #include "heap/object_starts.h"
 #include "heap/pins.h"
 #include "heap/references.h"
@@ -192,6 +193,7 @@ void compact(RootSet& roots, LiveMap& map, std::vector<Ref> hashed, const Compac
   set_cards(spaces.old.start(), old_top, 0);
   // Nothing else is young now. This is too rare to be worth tracking which slots hold such arrays.
   if (!stranded_arrays().empty()) set_cards(spaces.old.start(), spaces.old.top(), kDirtyCard);
+  roots.end_unreached_lifetimes();
 }
 
 }  // namespace ijen

@@ -59,7 +59,9 @@ void apply_sizes() {
 }
 
 void log_pause(Extent extent, Cause cause) {
-  static constexpr const char* kCauses[] = {"Allocation Failure", "Large Allocation", "System.gc()", "Stress"};
+  static constexpr const char* kCauses[] = {"Allocation Failure",    "Large Allocation",
+                                            "System.gc()",           "Stress",
+                                            "Metadata GC Threshold", "Metadata GC Clear Soft References"};
   const CollectorStatistics& pause = statistics_of(extent);
   dprintf(STDOUT_FILENO, "[%.3fs][info][gc] GC(%lu) Pause %s (%s) %zuM->%zuM(%zuM) %.3fms\n",
           static_cast<double>(pause.last_end) / 1e9, statistics[0].count + statistics[1].count - 1,
@@ -207,12 +209,6 @@ Ref try_allocate(AllocationBuffer& buffer, uint64_t& allocated_bytes, size_t byt
   return object;
 }
 
-Ref allocate_fixed(size_t bytes) {
-  Ref object = object_at(spaces.fixed.claim(bytes));
-  if (object) object_starts.record(object, bytes);
-  return object;
-}
-
 void retire(AllocationBuffer& buffer, uint64_t& allocated_bytes) {
   allocated_bytes -= (buffer.end - buffer.top) << 3;
   buffer = {};
@@ -226,7 +222,9 @@ void collect(RootSet& roots, Extent extent, Cause cause) {
     extent = Extent::Full;
   }
   if (extent == Extent::Young) collect_young(roots, cause);
-  if (extent == Extent::Full || spaces.old.used() > sizing.old_limit()) collect_full(roots, cause, Effort::Thorough, 0);
+  if (extent == Extent::Full || spaces.old.used() > sizing.old_limit()) {
+    collect_full(roots, cause, cause == Cause::FullMetaspace ? Effort::LastResort : Effort::Thorough, 0);
+  }
 }
 
 Ref collect_and_allocate(RootSet& roots, size_t bytes) {

@@ -14,13 +14,12 @@ namespace ijen {
 // Reserves the address map as `options` say. Returns a message for the user if it cannot, else "".
 std::string reserve_heap();
 
-// These three never collect. Memory is zeroed, and must get its header before the next safepoint.
+// These two never collect. Memory is zeroed, and must get its header before the next safepoint.
 // Null if a collection is due. `allocated_bytes` is the thread's total, which also sizes its next buffer.
 Ref try_allocate(AllocationBuffer& buffer, uint64_t& allocated_bytes, size_t bytes);
-Ref allocate_fixed(size_t bytes);  // Null if the fixed space is full.
 void retire(AllocationBuffer& buffer, uint64_t& allocated_bytes);
 
-enum class Cause : uint8_t { Allocation, LargeAllocation, Explicit, Stress };
+enum class Cause : uint8_t { Allocation, LargeAllocation, Explicit, Stress, Metaspace, FullMetaspace };
 
 // These three need the world stopped and every buffer retired.
 void collect(RootSet& roots, Extent extent, Cause cause);

@@ -2,6 +2,7 @@
 
 #include "heap/identity_hash.h"
 #include "heap/metaspace.h"
+#include "heap/mirrors.h"
 #include "heap/pins.h"
 #include "heap/references.h"
 #include "heap/spaces.h"
@@ -23,13 +24,29 @@ size_t LiveMap::table_bytes() const { return (words_ / 64 + 2) * sizeof(LiveCard
 
 namespace {
 
+// The mirrors of each lifetime, chained from its newest_mirror. The first link is unused.
+struct MirrorLink {
+  Ref mirror;
+  uint32_t older;
+};
+using MirrorChains = std::vector<MirrorLink>;
+
 template <bool kParallel>
 class alignas(64) Marker {
  public:
-  Marker(const LiveMap& map, const MarkingPlan& plan) : map_(map), oldest_soft_timestamp_(plan.oldest_soft_timestamp) {}
+  Marker(RootSet& roots, const MirrorChains& mirrors, const LiveMap& map, const MarkingPlan& plan)
+      : roots_(roots), mirrors_(mirrors), map_(map), oldest_soft_timestamp_(plan.oldest_soft_timestamp) {}
 
   void add(Ref object) {
-    if (map_.covers(object)) tasks.push(Task::of_object(object));
+    if (map_.is_traced(object)) tasks.push(Task::of_object(object));
+  }
+
+  void reach(Lifetime* lifetime) {
+    if (!is_unreached(lifetime) || lifetime->reached.exchange(true)) return;
+    auto add_slot = [&](Ref& slot) { add(slot); };
+    lifetime->arena.visit_roots(add_slot);
+    for (uint32_t i = lifetime->newest_mirror; i != 0; i = mirrors_[i].older)
+      for_each_slot(mirrors_[i].mirror, add_slot);
   }
 
   // An object is not looked at when it is found, which would wait for memory. It passes through a short queue while it
@@ -75,7 +92,7 @@ class alignas(64) Marker {
  private:
   [[gnu::always_inline]] void push(Ref object, Task*& top) const {
     *top = Task::of_object(object);
-    top += map_.covers(object) ? 1 : 0;
+    top += map_.is_traced(object) ? 1 : 0;
   }
 
   [[gnu::always_inline]] static void set_bits(LiveCard& card, uint64_t bits) {
@@ -108,6 +125,12 @@ class alignas(64) Marker {
   }
 
   [[gnu::always_inline]] void visit(Ref object, Task*& top) {
+    if (object.bits() < map_.start()) [[unlikely]] {
+      tasks.top = top;
+      reach(lifetime_of_mirror(object));
+      top = tasks.top;
+      return;
+    }
     if (map_.is_marked(object) || !claim(object, size_of(object) / 8)) return;
     const Shape& shape = object.shape();
     for_each_near_field(
@@ -115,8 +138,8 @@ class alignas(64) Marker {
     if (shape.shape_kind == ShapeKind::ReferenceArray && object.length() != 0) {
       *top++ = Task::of_range(indexed_slots(object, shape));
     }
-    if (shape.shape_kind == ShapeKind::Reference || shape.far_references != nullptr ||
-        hash_depends_on_address(object.header_word())) [[unlikely]] {
+    if (shape.shape_kind == ShapeKind::Reference || shape.far_references != nullptr || shape.has_hidden_lifetimes ||
+        is_unreached(shape.lifetime) || hash_depends_on_address(object.header_word())) [[unlikely]] {
       tasks.top = top;
       visit_unusual(object, shape);
       top = tasks.top;
@@ -126,6 +149,8 @@ class alignas(64) Marker {
   [[gnu::noinline]] void visit_unusual(Ref object, const Shape& shape) {
     if (hash_depends_on_address(object.header_word())) result.hashed.push_back(object);
     for_each_far_field(object, shape, [&](Ref target) { add(target); });
+    reach(shape.lifetime);
+    if (shape.has_hidden_lifetimes) roots_.visit_hidden_lifetimes(object, [&](Lifetime& kept) { reach(&kept); });
     if (shape.shape_kind != ShapeKind::Reference) return;
     Ref referent = referent_of(object);
     if (map_.survives(referent)) return;
@@ -140,6 +165,8 @@ class alignas(64) Marker {
     }
   }
 
+  RootSet& roots_;
+  const MirrorChains& mirrors_;
   const LiveMap& map_;
   int64_t oldest_soft_timestamp_;
 };
@@ -147,16 +174,17 @@ class alignas(64) Marker {
 template <bool kParallel>
 class Marking final : public Tracer {
  public:
-  Marking(const LiveMap& map, const MarkingPlan& plan) : map_(map), plan_(plan), leader_(map, plan) {}
+  Marking(RootSet& roots, const LiveMap& map, const MarkingPlan& plan)
+      : roots_(roots), map_(map), plan_(plan), leader_(roots, mirrors_, map, plan) {}
 
-  MarkingResult run(RootSet& roots) {
+  MarkingResult run() {
     run_on_workers(plan_.workers, [&](int worker) {
       if (worker == 0) {
-        add_roots(roots);
+        add_roots();
         trace(leader_);
       } else {
         pool_.join();
-        Marker<kParallel> marker(map_, plan_);
+        Marker<kParallel> marker(roots_, mirrors_, map_, plan_);
         trace(marker);
         gather(marker);
       }
@@ -177,13 +205,18 @@ class Marking final : public Tracer {
   }
 
  private:
-  void add_roots(RootSet& roots) {
+  void add_roots() {
     auto add = [&](Ref& slot) { leader_.add(slot); };
-    roots.visit_strong(add);
-    MetaArena::visit_all_roots(add);
+    roots_.visit_strong(add);
+    MetaArena::visit_lasting_roots(add);
     add(pending_references);
     for (Ref array : pinned_arrays()) add(array);
-    for_each_mirror([&](Ref mirror) { for_each_slot(mirror, add); });
+    for_each_mirror([&](Ref mirror) {
+      Lifetime* lifetime = lifetime_of_mirror(mirror);
+      if (lifetime == nullptr) return for_each_slot(mirror, add);
+      mirrors_.push_back({mirror, std::exchange(lifetime->newest_mirror, mirrors_.size())});
+    });
+    roots_.visit_lifetimes([&](Lifetime& lifetime) { leader_.reach(&lifetime); });
   }
 
   void trace(Marker<kParallel>& marker) {
@@ -201,8 +234,10 @@ class Marking final : public Tracer {
     marker.result.hashed.clear();
   }
 
+  RootSet& roots_;
   const LiveMap& map_;
   const MarkingPlan& plan_;
+  MirrorChains mirrors_{1};
   Marker<kParallel> leader_;
   WorkPool pool_;
   Mutex lock_;
@@ -213,7 +248,7 @@ class Marking final : public Tracer {
 }  // namespace
 
 MarkingResult mark(RootSet& roots, LiveMap& map, const MarkingPlan& plan) {
-  return plan.workers > 1 ? Marking<true>(map, plan).run(roots) : Marking<false>(map, plan).run(roots);
+  return plan.workers > 1 ? Marking<true>(roots, map, plan).run() : Marking<false>(roots, map, plan).run();
 }
 
 }  // namespace ijen

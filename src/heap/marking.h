@@ -29,9 +29,15 @@ class LiveMap {
   LiveCard& card(size_t index) const { return cards_[index - (start_ >> 6)]; }
   LiveCard& card_of(Ref object) const { return card(object.bits() >> 6); }
   bool is_marked(Ref object) const { return (card_of(object).live >> (object.bits() & 63) & 1) != 0; }
-  bool survives(Ref object) const { return !covers(object) || is_marked(object); }
+  // Covered objects and mirrors, which lie just below them.
+  bool is_traced(Ref object) const { return object.bits() - kFirstMirror < end() - kFirstMirror; }
+  bool survives(Ref object) const {
+    return covers(object) ? is_marked(object) : !is_traced(object) || !is_unreached(lifetime_of_mirror(object));
+  }
 
  private:
+  static constexpr uint32_t kFirstMirror = address_map::kFixedSpace >> 3;
+
   size_t table_bytes() const;
 
   uint32_t start_, words_;

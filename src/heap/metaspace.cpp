@@ -129,7 +129,11 @@ MetaArena::Room MetaArena::add_chunk(size_t bytes) {
 Ref* MetaArena::new_root(Ref value) {
   MutexLock guard(lock);
   RootBlock* block = root_blocks_;
-  if (block == nullptr) next_with_roots_ = std::exchange(arenas_with_roots, this);
+  if (block == nullptr) {
+    next_with_roots_ = std::exchange(arenas_with_roots, this);
+    link_with_roots_ = &arenas_with_roots;
+    if (next_with_roots_ != nullptr) next_with_roots_->link_with_roots_ = &next_with_roots_;
+  }
   if (block == nullptr || block->count == block->capacity) {
     uint16_t capacity = block == nullptr ? kFewestRoots : std::min<uint16_t>(2 * block->capacity + 2, kMostRoots);
     void* memory = allocate_locked(sizeof(RootBlock) + capacity * sizeof(Ref), alignof(RootBlock));
@@ -141,9 +145,8 @@ Ref* MetaArena::new_root(Ref value) {
 void MetaArena::release() {
   MutexLock guard(lock);
   if (root_blocks_ != nullptr) {
-    MetaArena** link = &arenas_with_roots;
-    while (*link != this) link = &(*link)->next_with_roots_;
-    *link = next_with_roots_;
+    *link_with_roots_ = next_with_roots_;
+    if (next_with_roots_ != nullptr) next_with_roots_->link_with_roots_ = link_with_roots_;
   }
   while (chunks_ != nullptr) {
     Chunk chunk = *chunks_;
@@ -155,12 +158,28 @@ void MetaArena::release() {
   new (this) MetaArena;
 }
 
+void MetaArena::for_each_chunk(FunctionRef<void(uint32_t, uint32_t)> visit) const {
+  for (const Chunk* chunk = chunks_; chunk != nullptr; chunk = chunk->next)
+    visit(low_address(chunk + 1) - chunk->size, chunk->size);
+}
+
+void MetaArena::visit_roots(SlotVisitor visitor) const {
+  for (RootBlock* block = root_blocks_; block != nullptr; block = block->next) {
+    for (Ref& slot : std::span(block->slots(), block->count)) visitor(slot);
+  }
+}
+
+void MetaArena::visit_lasting_roots(SlotVisitor visitor) {
+  MutexLock guard(lock);
+  for (MetaArena* arena = arenas_with_roots; arena != nullptr; arena = arena->next_with_roots_) {
+    if (!arena->is_mortal) arena->visit_roots(visitor);
+  }
+}
+
 void MetaArena::visit_all_roots(SlotVisitor visitor) {
   MutexLock guard(lock);
   for (MetaArena* arena = arenas_with_roots; arena != nullptr; arena = arena->next_with_roots_) {
-    for (RootBlock* block = arena->root_blocks_; block != nullptr; block = block->next) {
-      for (Ref& slot : std::span(block->slots(), block->count)) visitor(slot);
-    }
+    arena->visit_roots(visitor);
   }
 }
 

@@ -37,7 +37,12 @@ class MetaArena {
   // Frees all of the arena's memory and forgets its roots. No destructor runs.
   void release();
 
+  bool is_mortal = false;  // Marking traces its roots only when it reaches its Lifetime.
+
   // For the collector, with the world stopped.
+  void for_each_chunk(FunctionRef<void(uint32_t start, uint32_t bytes)> visit) const;
+  void visit_roots(SlotVisitor visitor) const;
+  static void visit_lasting_roots(SlotVisitor visitor);  // Those of arenas that are not mortal.
   static void visit_all_roots(SlotVisitor visitor);
 
  private:
@@ -58,6 +63,7 @@ class MetaArena {
   Low<RootBlock> root_blocks_;
   uint32_t committed_ = 0, used_ = 0;
   MetaArena* next_with_roots_ = nullptr;
+  MetaArena** link_with_roots_ = nullptr;  // What points here.
 };
 
 // Takes the metaspace's part of the address map; false if that is in use. Only the first call does anything.

@@ -32,15 +32,19 @@ constexpr uint32_t kClassOffset = 4, kSizeOffset = 8, kStaticReferenceCountOffse
 enum class ShapeKind : uint8_t { Instance, Reference, Mirror, PrimitiveArray, ReferenceArray };
 enum class Strength : uint8_t { Strong, Soft, Weak, Final, Phantom };
 
+struct Lifetime;
+
 // What the collector knows of a class. It is the first part of the runtime's Class.
 struct Shape {
   // Bit i: the word at offset 4*i is a reference. A Reference's referent is left out.
   uint64_t reference_bits = 0;
   Low<const uint32_t> far_references;  // Offsets of 256 and more, ending with zero; or null.
+  Low<Lifetime> lifetime;              // Null if the class is never unloaded.
   uint32_t instance_bytes = 0;         // The end of the last field, not rounded: a stored hash may fit the padding.
   ShapeKind shape_kind = ShapeKind::Instance;
   uint8_t element_shift = 0;
   Strength strength = Strength::Strong;  // Of a subclass of java.lang.ref.Reference.
+  bool has_hidden_lifetimes = false;     // See RootSet.
 
   bool is_array() const { return shape_kind >= ShapeKind::PrimitiveArray; }
 };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "heap/lifetime.h"
 #include "heap/slot_visitor.h"
 
 namespace ijen {
@@ -14,6 +15,13 @@ class RootSet {
   virtual void visit_strong(SlotVisitor visitor) = 0;
   // The visitor sets the slots of dead objects to null. For Extent::Young, slots of old objects may be skipped.
   virtual void visit_weak(SlotVisitor visitor, Extent extent) = 0;
+
+  // The rest are for a full collection. First, the lifetimes that are roots.
+  virtual void visit_lifetimes(LifetimeVisitor /*visitor*/) {}
+  // Those that an object keeps without a reference, if its shape says that it may. Any worker may call this.
+  virtual void visit_hidden_lifetimes(Ref /*object*/, LifetimeVisitor /*visitor*/) {}
+  // Last of all, when objects are where they will stay.
+  virtual void end_unreached_lifetimes() {}
 
  protected:
   ~RootSet() = default;

@@ -6,7 +6,7 @@
 
 // [DESIGN] Spaces
 // From low addresses to high: the fixed space, the old generation, and, at the very top of the map, two survivor spaces
-// and Eden. Each is filled by moving a pointer, and none is ever walked from object to object except the fixed space,
+// and Eden. Each is filled by moving a pointer, and none is ever walked from object to object,
 // so gaps need no filler. Address space is free, so each space has room for its worst case, and the heap's limit is
 // kept by accounting instead. Above all, the old generation can always take everything that is young: promotion cannot
 // fail in the middle of a collection, it only overdraws the budget, and a full collection follows.
@@ -53,12 +53,5 @@ extern Spaces spaces;
 
 // No young object is at or above this. The gap keeps small negative numbers from looking like young references.
 constexpr uintptr_t kYoungEnd = address_map::kEnd - 64 * kMegabyte;
-
-template <class Visit>
-void for_each_mirror(const Visit& visit) {
-  for (uintptr_t at = spaces.fixed.start(); at < spaces.fixed.top(); at += size_of_mirror(object_at(at))) {
-    visit(object_at(at));
-  }
-}
 
 }  // namespace ijen

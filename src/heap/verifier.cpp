@@ -6,6 +6,7 @@
 #include "base/check.h"
 #include "heap/cards.h"
 #include "heap/metaspace.h"
+#include "heap/mirrors.h"
 #include "heap/object_starts.h"
 #include "heap/pins.h"
 #include "heap/references.h"

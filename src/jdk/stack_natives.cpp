@@ -17,6 +17,7 @@
 #include "runtime/safepoint.h"
 #include "runtime/stack_trace.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 
 namespace ijen {
 namespace {
@@ -69,11 +70,13 @@ Result<Ref> dump_threads(Thread& thread, Handle java_threads) {
     std::vector<JavaFrame> frames;
   };
   std::vector<Dump> dumps(java_threads->length());
+  ClassPins pins;
   with_world_stopped(thread, [&] {
     for_each_thread([&](Thread& target) {
       for (size_t i = 0; i < dumps.size(); ++i) {
         if (target.java_thread && target.java_thread == java_threads->element(i)) {
           dumps[i] = {true, thread_frames(target, limit)};
+          for (JavaFrame frame : dumps[i].frames) pins.add(*frame.method->holder);
         }
       }
     });

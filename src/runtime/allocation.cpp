@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "heap/heap.h"
+#include "heap/mirrors.h"
 #include "heap/object_layout.h"
 #include "runtime/calls.h"
 #include "runtime/collection.h"

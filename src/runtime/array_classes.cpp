@@ -36,6 +36,7 @@ Result<void> fill_display(Thread& thread, Class& array, Class& component) {
 Class& allocate_class(ClassLoader& loader, std::span<const Low<Method>> vtable) {
   Class& type = *new (loader.arena.allocate(sizeof(Class) + vtable.size_bytes(), alignof(Class))) Class;
   type.loader = &loader;
+  type.lifetime = loader.lifetime();
   type.selectors.store(empty_selector_table(), std::memory_order_relaxed);
   type.vtable_length = vtable.size();
   std::copy(vtable.begin(), vtable.end(), type.vtable());

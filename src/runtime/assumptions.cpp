@@ -7,6 +7,7 @@
 #include "runtime/known.h"
 #include "runtime/optimized_code.h"
 #include "runtime/safepoint.h"
+#include "runtime/unloading.h"
 
 namespace ijen {
 namespace {
@@ -77,6 +78,8 @@ void take_broken_above(const Class& type, std::vector<OptimizedCode*>& broken) {
 
 void invalidate(Thread& thread, const std::vector<OptimizedCode*>& broken) {
   if (broken.empty()) return;
+  ClassPins pins;  // A collection may come first.
+  for (OptimizedCode* code : broken) pins.add(*code->method->holder);
   with_world_stopped(thread, [&] {
     for (OptimizedCode* code : broken) code->invalidate();
   });
@@ -102,6 +105,16 @@ void change_hierarchy(Thread& thread, Class& linked, FunctionRef<void()> change)
   take_broken_above(linked, broken);
   if (linked.is_interface()) take_broken_above(*core.object, broken);
   invalidate(thread, broken);
+}
+
+void forget_dead_dependents(const DeadMetadata& dead) {
+  for (auto& [key, list] : dependents()) {
+    std::erase_if(list, [&](const Dependent& dependent) {
+      const Assumption& assumption = dependent.assumption;
+      return dead.contains(dependent.code) || dead.contains(assumption.subject) || dead.contains(assumption.expected);
+    });
+  }
+  std::erase_if(dependents(), [](const auto& entry) { return entry.second.empty(); });
 }
 
 void set_call_site_target(Thread& thread, Handle call_site, Handle target) {

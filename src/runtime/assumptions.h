@@ -7,6 +7,7 @@
 
 namespace ijen {
 
+class DeadMetadata;
 class OptimizedCode;
 
 // Something that optimized code relies on without checking, and that may stop being true.
@@ -39,5 +40,8 @@ void change_hierarchy(Thread& thread, Class& linked, FunctionRef<void()> change)
 
 // Stores a call site's target and invalidates the code that folded the old one.
 void set_call_site_target(Thread& thread, Handle call_site, Handle target);
+
+// With the world stopped, once the code that relied on dead classes is invalid.
+void forget_dead_dependents(const DeadMetadata& dead);
 
 }  // namespace ijen

@@ -21,6 +21,7 @@ class Package;
 class Thread;
 class PoolSlot;
 struct FailedResolution;
+struct InterfaceView;
 
 class Field {
  public:
@@ -83,6 +84,7 @@ class alignas(kClassAlignment) Class : public Shape {
   Low<Class> resolved_nest_host;
   Low<FailedResolution> failed_resolutions;
   Low<Ref> initialization_error;
+  Low<InterfaceView> views;
   uint32_t layout_gaps[3] = {};  // The offsets of unused holes of 1, 2 and 4 bytes in an instance, or zero.
   Thread* initializing_thread = nullptr;
   bool needs_verification = false;

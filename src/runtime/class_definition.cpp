@@ -20,6 +20,7 @@
 #include "runtime/loading_lock.h"
 #include "runtime/mirror.h"
 #include "runtime/module.h"
+#include "runtime/unloading.h"
 #include "runtime/vtable.h"
 
 namespace ijen {
@@ -211,7 +212,7 @@ class Definer {
   }
 
   Result<void> parse() {
-    if (!metaspace_has_room(2 * definition_.bytes.size())) return throw_out_of_memory(thread_, "Metaspace");
+    TRY(make_room_for_class(thread_, 2 * definition_.bytes.size()));
     // Only the JDK's own classes are spared the format check: everything after it relies on well-formed constants.
     ParseOptions parse_options{
         .expected_name = definition_.name,

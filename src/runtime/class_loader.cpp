@@ -1,7 +1,10 @@
 #include "runtime/class_loader.h"
 
+#include <algorithm>
+
 #include "base/check.h"
 #include "base/text.h"
+#include "heap/lifetime.h"
 #include "runtime/boot_path.h"
 #include "runtime/calls.h"
 #include "runtime/class_definition.h"
@@ -109,6 +112,10 @@ ClassLoader& ClassLoader::of(Ref java_loader) {
   MutexLock lock(loading_mutex);
   if (ClassLoader* loader = slot.load()) return *loader;
   auto* loader = new ClassLoader(role_of(class_of(java_loader)));
+  if (loader->role_ == Role::Reflection || loader->role_ == Role::Other) {
+    loader->arena.is_mortal = true;
+    loader->lifetime_ = loader->arena.make<Lifetime>(loader->arena);
+  }
   loader->root_ = loader->arena.new_root(java_loader);
   loader->is_parallel_capable_ = static_cast<bool>(parallel_lock_map_field.get(java_loader));
   loader->create_unnamed_module();
@@ -116,6 +123,22 @@ ClassLoader& ClassLoader::of(Ref java_loader) {
   newest_loader = loader;
   slot = loader;
   return *loader;
+}
+
+ClassLoader* ClassLoader::if_made(Ref java_loader) { return vm_loader_field.get<ClassLoader*>(java_loader); }
+
+std::vector<ClassLoader*> ClassLoader::take_unreached() {
+  std::vector<ClassLoader*> unreached;
+  ClassLoader* newest = newest_loader;
+  for (ClassLoader** link = &newest; *link != nullptr;) {
+    if (is_unreached((*link)->lifetime_)) {
+      unreached.push_back(std::exchange(*link, (*link)->next_));
+    } else {
+      link = &(*link)->next_;
+    }
+  }
+  newest_loader = newest;
+  return unreached;
 }
 
 void ClassLoader::create_unnamed_module() {
@@ -153,7 +176,14 @@ Package& ClassLoader::package_for(std::string_view name, Module& module_if_new) 
   return *package;
 }
 
-void ClassLoader::record(Class& type) { classes_.insert(arena, type); }
+void ClassLoader::record(Class& type) {
+  classes_.insert(arena, type);
+  ClassLoader* definer = type.loader;
+  if (definer == this || definer->lifetime_ == nullptr) return;
+  if (std::find(kept_loaders_.begin(), kept_loaders_.end(), definer) != kept_loaders_.end()) return;
+  kept_loaders_.push_back(definer);
+  arena.new_root(definer->java_loader());
+}
 
 void ClassLoader::adopt(Class& type) {
   set_mirror_module(type);

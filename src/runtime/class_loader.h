@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/function_ref.h"
 #include "heap/metaspace.h"
@@ -16,6 +17,9 @@ class ClassLoader {
  public:
   static ClassLoader& boot();
   static ClassLoader& of(Ref java_loader);  // Made on first use; null gives the boot loader.
+  static ClassLoader* if_made(Ref java_loader);
+  // For unloading: removes the loaders that a collection did not reach from those of for_each_loader.
+  static std::vector<ClassLoader*> take_unreached();
 
   MetaArena arena;
 
@@ -37,6 +41,7 @@ class ClassLoader {
 
   enum class Role : uint8_t { Boot, Platform, Application, Reflection, Other };
   constexpr explicit ClassLoader(Role role) : role_(role) {}
+  Lifetime* lifetime() const { return lifetime_; }  // Null for the JDK's loaders.
   Role role() const { return role_; }
   bool is_parallel_capable() const { return is_parallel_capable_; }
 
@@ -56,6 +61,8 @@ class ClassLoader {
   Low<Class> newest_class_;
   Low<Module> unnamed_module_;
   Ref* root_ = nullptr;
+  Lifetime* lifetime_ = nullptr;
+  std::vector<ClassLoader*> kept_loaders_;  // Those whose classes this one has initiated.
   ClassLoader* next_ = nullptr;
   Role role_;
   bool is_parallel_capable_ = true;

@@ -9,6 +9,7 @@
 #include "base/address_map.h"
 #include "base/bits.h"
 #include "base/check.h"
+#include "base/free_ranges.h"
 #include "base/text.h"
 
 namespace ijen {
@@ -21,6 +22,7 @@ std::mutex mutex;
 uint8_t* writable_base = nullptr;
 size_t used = 0;
 size_t populated = 0;
+FreeRanges freed;
 
 uint8_t* executable_base() { return from_low_address<uint8_t>(address_map::kCode); }
 
@@ -49,12 +51,18 @@ void create_code_space() {
 
 const uint8_t* allocate_code(size_t bytes) {
   std::lock_guard lock(mutex);
+  if (uint32_t reused = freed.take(align_up(bytes, 32))) return from_low_address<uint8_t>(reused);
   size_t start = used;
   size_t end = align_up(start + bytes, 32);
   if (end > kCapacity) return nullptr;
   if (end > populated) populate(end);
   used = end;
   return executable_base() + start;
+}
+
+void free_code(const uint8_t* code, size_t bytes) {
+  std::lock_guard lock(mutex);
+  freed.add(low_address(code), align_up(bytes, 32));
 }
 
 uint8_t* writable(const uint8_t* code) { return writable_base + (code - executable_base()); }

@@ -11,6 +11,7 @@ namespace ijen {
 void create_code_space();
 // Room at an executable address below 2 GB, 32-aligned; null if the space is full. Any thread; never collects.
 const uint8_t* allocate_code(size_t bytes);
+void free_code(const uint8_t* code, size_t bytes);  // No frame may be in it, and nothing may lead to it.
 uint8_t* writable(const uint8_t* code);
 bool is_generated_code(const void* address);
 size_t code_space_used();

@@ -13,6 +13,7 @@
 #include "runtime/known.h"
 #include "runtime/monitor.h"
 #include "runtime/safepoint.h"
+#include "runtime/unloading.h"
 
 namespace ijen {
 namespace {
@@ -55,6 +56,12 @@ class RuntimeRoots final : public RootSet {
     visit_interned_strings(visitor, extent);
     weak_tables.visit(visitor);
   }
+
+  void visit_lifetimes(LifetimeVisitor visitor) override { visit_lifetimes_in_use(visitor); }
+  void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor) override {
+    ijen::visit_hidden_lifetimes(object, visitor);
+  }
+  void end_unreached_lifetimes() override { unload_unreached_classes(); }
 };
 
 // Everything around a collection. The world is stopped.
@@ -116,6 +123,10 @@ Ref allocate_or_collect(Thread& thread, size_t bytes, uint64_t first_word) {
 std::string create_heap() { return reserve_heap(); }
 
 void collect_garbage(Thread& thread) { collect_now(thread, Extent::Full, Cause::Explicit); }
+
+void collect_for_metaspace(Thread& thread, SoftReferences soft_references) {
+  collect_now(thread, Extent::Full, soft_references == SoftReferences::Clear ? Cause::FullMetaspace : Cause::Metaspace);
+}
 
 void retire_buffer(Thread& thread) {
   retire(thread.buffer, thread.allocated_bytes);

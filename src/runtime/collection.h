@@ -22,6 +22,9 @@ uint64_t bytes_allocated_in_all();                  // With the world stopped.
 // Blocks until the collector has put something on the list of pending references.
 void wait_for_pending_references(Thread& thread);
 
+enum class SoftReferences : uint8_t { Keep, Clear };
+void collect_for_metaspace(Thread& thread, SoftReferences soft_references);
+
 // For tables in higher layers; call at boot. A weak table's visitor sets the slots of dead objects to null.
 void add_root_source(void (*visit)(SlotVisitor));
 void add_weak_table(void (*visit)(SlotVisitor));

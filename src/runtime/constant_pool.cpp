@@ -275,7 +275,8 @@ Result<PoolEntry> resolve_invoke(Thread& thread, Class& caller, Instruction inst
     if (!method.holder->is_initialized()) merge(slot, entry);
     return ready_when_initialized(thread, *method.holder, slot, entry, ready);
   }
-  PoolEntry entry = method_entry(method, ready);
+  bool is_inherited = use == Bytecode::invokeinterface && method.holder != &type && method.holder->is_interface();
+  PoolEntry entry = method_entry(is_inherited ? view_through(type, method) : method, ready);
   // A final class inherits what it does not declare for good, but a default may be missing or in conflict there.
   bool is_exact = type.is_final() && select_method(type, method) == &method;
   if (use != Bytecode::invokespecial && method.needs_dispatch() && !is_exact) entry.flags = PoolEntry::kNeedsDispatch;

@@ -1,5 +1,6 @@
 #include "runtime/dispatch.h"
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 
@@ -8,6 +9,7 @@
 #include "runtime/known.h"
 #include "runtime/member_lookup.h"
 #include "runtime/thread.h"
+#include "runtime/unloading.h"
 
 namespace ijen {
 namespace {
@@ -83,6 +85,14 @@ bool compute_subtype(Class& type, Class& super) {
 uint64_t empty_selector_table() {
   static const uint64_t word = SelectorTable(ClassLoader::boot().arena, 1).word();
   return word;
+}
+
+// A gap would hide the entries after it, so the table starts again.
+void forget_dead_selectors(Class& type, const DeadMetadata& dead) {
+  SelectorTable table(type.selectors.load());
+  auto is_dead = [&](uint64_t entry) { return dead.contains(static_cast<uint32_t>(entry)); };
+  if (std::none_of(table.entries().begin(), table.entries().end(), is_dead)) return;
+  for (Entry& entry : table.entries()) entry.store(0, std::memory_order_relaxed);
 }
 
 bool is_secondary_subtype(Class& type, Class& super) {

@@ -9,6 +9,8 @@
 // the class has. Class::selectors is the table's address (low half) and its byte mask (high half), changed together.
 namespace ijen {
 
+class DeadMetadata;
+
 constexpr uint32_t kSelectorMultiplier = 0x9E3779B1;
 constexpr int kSelectorShift = 13;
 // ANDed with the mask, this is the byte offset of the first entry to try. An entry is key (low half) and value.
@@ -24,5 +26,7 @@ Method* find_target(Class& receiver, Method& resolved);
 // The same for any method. If the call must throw instead (a null `receiver` stands for a null reference),
 // the result is a stand-in that throws when generated code calls it.
 Method* dispatch(Thread& thread, Class* receiver, Method& resolved);
+
+void forget_dead_selectors(Class& type, const DeadMetadata& dead);  // With the world stopped.
 
 }  // namespace ijen

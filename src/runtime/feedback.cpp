@@ -5,6 +5,7 @@
 
 #include "base/check.h"
 #include "classfile/bytecodes.h"
+#include "heap/lifetime.h"
 
 namespace ijen {
 namespace {
@@ -75,6 +76,31 @@ void FeedbackVector::record(Surprise surprise, int bci) {
     surprises.publish(method->holder->arena().make_array<uint8_t>(method->code().bytes().size() + 1).data());
   }
   surprises.get()[bci + 1] |= 1 << static_cast<int>(surprise);
+}
+
+void FeedbackVector::forget_dead_receivers() {
+  Bytes code = method->code().bytes();
+  for (int bci = 0; bci < static_cast<int>(code.size()); bci = Instruction(code, bci).next_bci()) {
+    if (has_receiver_slot(static_cast<Bytecode>(code[bci]))) receivers(bci).forget_dead();
+  }
+}
+
+// The survivors move to the front, so that a site whose other classes have gone is monomorphic again.
+void ReceiverSlot::forget_dead() {
+  int size = more != nullptr ? 1 + PolymorphicCache::kSize : 1;
+  auto entry = [&](int i) -> std::atomic<uint64_t>& { return i == 0 ? first : more->entries[i - 1]; };
+  auto count_of = [&](int i) -> uint32_t& { return i == 0 ? count : more->counts[i - 1]; };
+  int kept = 0, used = 0;
+  for (; used < size && entry(used) != 0; ++used) {
+    if (is_unreached(class_of_entry(entry(used))->lifetime)) continue;
+    entry(kept).store(entry(used), std::memory_order_relaxed);
+    count_of(kept++) = count_of(used);
+  }
+  if (kept < used && more != nullptr) more->megamorphic_count = 0;
+  for (; kept < used; ++kept) {
+    entry(kept).store(0, std::memory_order_relaxed);
+    count_of(kept) = 0;
+  }
 }
 
 void ReceiverSlot::add(Class& type, uint32_t value) {

@@ -42,6 +42,7 @@ struct ReceiverSlot {
   Low<Method> owner;
 
   void add(Class& type, uint32_t value);  // After a miss.
+  void forget_dead();                     // While classes are unloaded.
 
   std::vector<ReceiverCount> receivers() const;  // The most frequent first.
   uint32_t megamorphic_count() const { return more != nullptr ? more->megamorphic_count : 0; }
@@ -67,6 +68,7 @@ struct BaselineCode {
   };
 
   const uint8_t* code;
+  uint32_t size;
   std::span<Landing> landings;  // By ascending bci.
 
   const uint8_t* address_of(int bci) const;
@@ -83,6 +85,7 @@ class FeedbackVector {
 
   bool saw(Surprise surprise, int bci) const;
   void record(Surprise surprise, int bci);
+  void forget_dead_receivers();  // While classes are unloaded.
 
   uint32_t calls = 0;  // Since the vector was made.
   uint32_t heat = 0;   // Calls plus loop iterations below the optimizer, since the last deoptimization.

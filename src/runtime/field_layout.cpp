@@ -21,10 +21,8 @@ constexpr HiddenField kHiddenFields[] = {
 };
 
 constexpr std::pair<std::string_view, Strength> kReferenceClasses[] = {
-    {"java/lang/ref/Reference", Strength::Strong},
-    {"java/lang/ref/SoftReference", Strength::Soft},
-    {"java/lang/ref/WeakReference", Strength::Weak},
-    {"java/lang/ref/FinalReference", Strength::Final},
+    {"java/lang/ref/Reference", Strength::Strong},         {"java/lang/ref/SoftReference", Strength::Soft},
+    {"java/lang/ref/WeakReference", Strength::Weak},       {"java/lang/ref/FinalReference", Strength::Final},
     {"java/lang/ref/PhantomReference", Strength::Phantom},
 };
 
@@ -84,6 +82,7 @@ void make_fields(Class& type) {
 // Returns whether the class is java.lang.ref.Reference itself.
 bool choose_shape_kind(Class& type) {
   if (!type.loader->is_boot()) return false;
+  if (type.name == "java/lang/Throwable" || type.name == "java/lang/ClassLoader") type.has_hidden_lifetimes = true;
   if (type.name == "java/lang/Class") {
     type.shape_kind = ShapeKind::Mirror;
     type.instance_bytes = mirror_layout::kFieldsOffset;
@@ -135,6 +134,7 @@ void lay_out_instance_fields(Class& type) {
     type.instance_bytes = super->instance_bytes;
     type.shape_kind = super->shape_kind;
     type.strength = super->strength;
+    type.has_hidden_lifetimes = super->has_hidden_lifetimes;
     std::copy_n(super->layout_gaps, 3, type.layout_gaps);
   }
   bool has_referent = choose_shape_kind(type);

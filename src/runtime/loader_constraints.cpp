@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "heap/lifetime.h"
 #include "runtime/exceptions.h"
 #include "runtime/loading_lock.h"
 #include "runtime/module.h"
@@ -93,12 +94,23 @@ Class* bind_constraint(ClassLoader& loader, Class& type) {
   return agreement->type != &type ? agreement->type : nullptr;
 }
 
+void forget_dead_constraints() {
+  for (auto& [name, all] : agreements()) {
+    for (Agreement& agreement : all) {
+      std::erase_if(agreement.loaders, [](ClassLoader* loader) { return is_unreached(loader->lifetime()); });
+      if (agreement.type != nullptr && is_unreached(agreement.type->lifetime)) agreement.type = nullptr;
+    }
+    std::erase_if(all, [](const Agreement& agreement) { return agreement.loaders.size() < 2; });
+  }
+  std::erase_if(agreements(), [](const auto& entry) { return entry.second.empty(); });
+}
+
 Thrown throw_constraint_violation(Thread& thread, ClassLoader& loader, Class& wanted, Class& existing) {
-  return throw_new(thread, "java/lang/LinkageError",
-                   concat("loader constraint violation: loader ", loader.name_and_id(), " wants to load ",
-                          wanted.category(), " ", wanted.java_name(), ". A different ", existing.category(),
-                          " with the same name was previously loaded by ", existing.loader->name_and_id(), ". (",
-                          describe_origin_with_parent(existing), ")"));
+  return throw_new(
+      thread, "java/lang/LinkageError",
+      concat("loader constraint violation: loader ", loader.name_and_id(), " wants to load ", wanted.category(), " ",
+             wanted.java_name(), ". A different ", existing.category(), " with the same name was previously loaded by ",
+             existing.loader->name_and_id(), ". (", describe_origin_with_parent(existing), ")"));
 }
 
 }  // namespace ijen

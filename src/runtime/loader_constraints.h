@@ -19,4 +19,6 @@ std::string_view add_constraints(std::string_view descriptor, ClassLoader& first
 Class* bind_constraint(ClassLoader& loader, Class& type);
 Thrown throw_constraint_violation(Thread& thread, ClassLoader& loader, Class& wanted, Class& existing);
 
+void forget_dead_constraints();  // While classes are unloaded.
+
 }  // namespace ijen

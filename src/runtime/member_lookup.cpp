@@ -6,12 +6,21 @@
 #include "base/text.h"
 #include "runtime/access.h"
 #include "runtime/class_loader.h"
+#include "runtime/engine.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/loader_constraints.h"
+#include "runtime/loading_lock.h"
 #include "runtime/module.h"
 
 namespace ijen {
+
+struct InterfaceView {
+  Method method;
+  Low<Method> inherited;
+  Low<InterfaceView> next;
+};
+
 namespace {
 
 constexpr std::string_view kIncompatible = "java/lang/IncompatibleClassChangeError";
@@ -96,6 +105,14 @@ Method* find_implementation(const Class& receiver, const Signature& signature) {
   return nullptr;
 }
 
+Method* find_instance_method(const Class& type, const Signature& signature) {
+  for (const Class* holder = &type; holder != nullptr; holder = holder->super) {
+    Method* method = signature.declared_in(*holder);
+    if (method != nullptr && !method->is_static()) return method;
+  }
+  return SpecificMethods(type, signature).best();
+}
+
 Signature signature_of(const Method& method) { return {method.name(), method.descriptor(), method.hash}; }
 std::string quoted(const Method& method) { return concat('\'', method.source_signature(), '\''); }
 
@@ -169,10 +186,7 @@ Result<Method*> select_special(Thread& thread, Class* caller, Class& type, Metho
     }
   } else if (caller != nullptr && caller != &type && caller->super != &type && caller->is_subtype_of(type)) {
     start = caller->super;
-    selected = find_method(*start, resolved.name(), resolved.descriptor());
-    if (selected->is_static()) {
-      return throw_new(thread, kIncompatible, "Expecting non-static method " + quoted(*selected));
-    }
+    selected = find_instance_method(*start, signature_of(resolved));
   }
   if (selected->holder->is_interface() && selected->holder != start) {
     SpecificMethods candidates(*start, signature_of(*selected));
@@ -261,6 +275,28 @@ Result<Method*> resolve_method(Thread& thread, Class* caller, Class& type, std::
   return method;
 }
 
+Method& view_through(Class& interface, Method& inherited) {
+  MutexLock lock(loading_mutex);
+  for (InterfaceView* view = interface.views; view != nullptr; view = view->next) {
+    if (view->inherited == &inherited) return view->method;
+  }
+  auto* view = interface.arena().make<InterfaceView>();
+  view->inherited = &inherited;
+  view->next = std::exchange(interface.views, view);
+  Method& method = view->method;
+  method.kind = MethodKind::Abstract;
+  method.holder = &interface;
+  method.made_name = interface.loader->keep(inherited.name()).data();
+  method.made_descriptor = interface.loader->keep(inherited.descriptor()).data();
+  method.hash = inherited.hash;
+  method.flags = acc::kPublic | acc::kAbstract;
+  method.argument_slots = inherited.argument_slots;
+  method.result = inherited.result;
+  method.is_overridden = true;
+  prepare_method(method);
+  return method;
+}
+
 Method* select_method(Class& receiver, Method& resolved) {
   Method* selected = &resolved;
   if (resolved.vtable_index != Method::kNoVtableIndex) {
@@ -284,6 +320,10 @@ Thrown throw_selection_error(Thread& thread, Class& receiver, Method& resolved) 
     return throw_new(thread, kIncompatible,
                      concat("Class ", receiver.java_name(), " does not implement the requested interface ",
                             resolved.holder->java_name()));
+  }
+  if (resolved.made_name != nullptr) {
+    return throw_selection_error(thread, receiver,
+                                 *find_method(*resolved.holder, resolved.name(), resolved.descriptor()));
   }
   if (resolved.vtable_index != Method::kNoVtableIndex) {
     return throw_abstract_method(thread, receiver, resolved, receiver.vtable()[resolved.vtable_index]);

@@ -10,13 +10,17 @@ Field* find_field(Class& type, std::string_view name, std::string_view descripto
 Method* find_method(Class& type, std::string_view name, std::string_view descriptor);
 
 // The same with the errors, access checks and loader constraints of the instruction `use` in `caller`. A null caller
-// may access anything. A method's holder is linked, but nothing is initialized. For invokespecial the result is the selected method,
-// and for a signature-polymorphic method it is the native declaration.
+// may access anything. A method's holder is linked, but nothing is initialized. For invokespecial the result is the
+// selected method, and for a signature-polymorphic method it is the native declaration.
 Result<Field*> resolve_field(Thread& thread, Class* caller, Class& type, std::string_view name,
                              std::string_view descriptor, Bytecode use);
 Result<Method*> resolve_method(Thread& thread, Class* caller, Class& type, std::string_view name,
                                std::string_view descriptor, Bytecode use);
 bool is_signature_polymorphic(const Method& method);
+
+// An inherited method as a member of `interface`. Calling it selects as calling `inherited` does, but only for
+// receivers that implement this interface, as invokeinterface must check. It has no body.
+Method& view_through(Class& interface, Method& inherited);
 
 // JVMS 5.4.6: the method that a virtual or interface call runs, or null if the call must throw. Never collects.
 Method* select_method(Class& receiver, Method& resolved);

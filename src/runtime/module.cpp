@@ -9,6 +9,7 @@
 #include "runtime/loading_lock.h"
 #include "runtime/mirror.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 
 namespace ijen {
 namespace {
@@ -84,6 +85,16 @@ bool ModuleSet::contains(const Module& module) const {
 
 void ModuleSet::add(MetaArena& arena, Module& module) {
   if (!contains(module)) first_.publish(arena.make<Node>(Node{&module, first_}));
+}
+
+void ModuleSet::forget(const DeadMetadata& dead) {
+  for (Low<Node>* link = &first_; *link != nullptr;) {
+    if (dead.contains((*link)->module.get())) {
+      *link = (*link)->next;
+    } else {
+      link = &(*link)->next;
+    }
+  }
 }
 
 Module& Module::java_base() {

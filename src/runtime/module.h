@@ -10,11 +10,14 @@
 
 namespace ijen {
 
+class DeadMetadata;
+
 // Grows under the loading lock; anyone may read it.
 class ModuleSet {
  public:
   bool contains(const Module& module) const;
   void add(MetaArena& arena, Module& module);
+  void forget(const DeadMetadata& dead);
 
  private:
   struct Node {

@@ -4,8 +4,10 @@
 #include <mutex>
 
 #include "base/check.h"
+#include "runtime/code_space.h"
 #include "runtime/feedback.h"
 #include "runtime/site_format.h"
+#include "runtime/unloading.h"
 #include "runtime/x64/call_patching.h"
 
 namespace ijen {
@@ -15,10 +17,10 @@ namespace {
 // handler can read them.
 struct PageLink {
   Low<const OptimizedCode> code;
-  Low<const PageLink> next;
+  Low<PageLink> next;
 };
 constexpr int kPageShift = 12;
-constinit Low<const PageLink> code_by_page[(address_map::kMetaspace - address_map::kCode) >> kPageShift];
+constinit Low<PageLink> code_by_page[(address_map::kMetaspace - address_map::kCode) >> kPageShift];
 
 // Guards the page lists and what feedback vectors say about optimized code.
 constinit std::mutex registry_lock;
@@ -76,6 +78,21 @@ void OptimizedCode::invalidate() {
   state_ = State::Invalid;
   for (const Site& site : sites) {
     if (site.kind != SiteKind::Guard) replace_marker_with_call(start.get() + site.return_offset, deoptimization_entry);
+  }
+}
+
+void free_dead_optimized_code(const DeadMetadata& dead) {
+  size_t pages = align_up(code_space_used(), 1 << kPageShift) >> kPageShift;
+  for (size_t page = 0; page < pages; ++page) {
+    for (Low<PageLink>* link = &code_by_page[page]; *link != nullptr;) {
+      const OptimizedCode& code = *(*link)->code;
+      if (!dead.contains(&code)) {
+        link = &(*link)->next;
+        continue;
+      }
+      if (page_of(code.start) == page) free_code(code.start, code.size);
+      link->publish((*link)->next);
+    }
   }
 }
 

@@ -12,6 +12,7 @@
 // it, while frames that are in it go on until they fail a guard themselves.
 namespace ijen {
 
+class DeadMetadata;
 class OptimizedCode;
 
 // A position in a method, and in the methods that it is inlined into. Scopes outlive their code: traces hold them.
@@ -69,6 +70,8 @@ class OptimizedCode {
   Low<OptimizedCode> next_osr;
   std::span<const Site> sites;             // In the order of their addresses.
   std::span<const NullFault> null_faults;  // Likewise.
+  // Of the classes that it knows from feedback or the hierarchy. Its frames keep them; else it dies with any of them.
+  std::span<const Low<Lifetime>> lifetimes;
 
   bool is_invalid() const { return state_.load(std::memory_order_relaxed) == State::Invalid; }
 
@@ -81,6 +84,8 @@ class OptimizedCode {
 
   std::atomic<State> state_{State::InUse};
 };
+
+void free_dead_optimized_code(const DeadMetadata& dead);  // With the world stopped.
 
 // For a return address with no marker: a guard's, or one that invalidation has overwritten with a call.
 const Site& overwritten_site(const uint8_t* return_address);

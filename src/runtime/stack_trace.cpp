@@ -183,6 +183,12 @@ std::vector<JavaFrame> frames_of_throwable(Ref throwable) {
   return frames;
 }
 
+void for_each_traced_class(Ref throwable, FunctionRef<void(const Class&)> visit) {
+  for (TraceEntry entry : entries_of(throwable_backtrace.get(throwable))) {
+    for (; entry; entry = entry.rest()) visit(*entry.method().holder);
+  }
+}
+
 bool has_hidden_top_frame(Ref throwable) {
   std::span<TraceEntry> entries = entries_of(throwable_backtrace.get(throwable));
   return !entries.empty() && entries.front() && !is_visible_frame(entries.front().method());

@@ -50,7 +50,7 @@ class BaselineCompiler final : Templates {
     MetaArena& arena = method_->holder->arena();
     auto landings = arena.make_array<BaselineCode::Landing>(landings_.size());
     std::copy(landings_.begin(), landings_.end(), landings.begin());
-    return arena.make<BaselineCode>(BaselineCode{code, landings});
+    return arena.make<BaselineCode>(BaselineCode{code, static_cast<uint32_t>(getSize()), landings});
   }
 
  private:

@@ -14,6 +14,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 
 // The table of functions that libmanagement and libmanagement_ext ask for when they are loaded. Its layout and its
 // numbers are JDK 17's.
@@ -72,7 +73,7 @@ Result<int64_t> figure(Thread& thread, Ref subject, Figure which) {
   static const int64_t start_time = wall_clock_nanoseconds() - (monotonic_nanoseconds() - heap_start_time());
   switch (which) {
     case Figure::LoadedClasses: return loaded_class_count();
-    case Figure::UnloadedClasses: return 0;  // Classes are never unloaded.
+    case Figure::UnloadedClasses: return unloaded_class_count();
     case Figure::StartedThreads: return thread_counts(thread).started;
     case Figure::LiveThreads: return thread_counts(thread).live;
     case Figure::PeakThreads: return thread_counts(thread).peak;
@@ -169,9 +170,10 @@ using Native = std::conditional_t<std::is_same_v<T, Ref> || std::is_same_v<T, Ha
 
 template <class R, auto kFunction, class Returned, class... Types>
 void* adapt(Returned (* /*function*/)(Thread&, Types...)) {
-  R (*entry)
-  (JNIEnv*, Native<Types>...) =
-      [](JNIEnv* env, Native<Types>... arguments) { return enter<R>(env, kFunction, arguments...); };
+  R(*entry)
+  (JNIEnv*, Native<Types>...) = [](JNIEnv* env, Native<Types>... arguments) {
+    return enter<R>(env, kFunction, arguments...);
+  };
   return reinterpret_cast<void*>(entry);
 }
 

@@ -13,6 +13,7 @@
 #include "runtime/optimized_code.h"
 #include "runtime/safepoint.h"
 #include "runtime/stack_trace.h"
+#include "runtime/unloading.h"
 #include "runtime/unoptimized_frame.h"
 
 namespace ijen::management {
@@ -127,6 +128,7 @@ struct Snapshot {
         blocked_count(static_cast<int64_t>(subject.blocked_count)),
         waited_count(static_cast<int64_t>(subject.waited_count)),
         frames(thread_frames(subject, detail.depth < 0 ? SIZE_MAX : detail.depth)) {
+    for (JavaFrame frame : frames) pins.add(*frame.method->holder);
     std::vector<JavaFrame> top = thread_frames(subject, 1);
     if (subject.suspended != 0) status |= kSuspended;
     if ((status & kRunnable) != 0 && &subject != &thread && !top.empty() && top[0].method->native_code != nullptr) {
@@ -148,6 +150,7 @@ struct Snapshot {
   std::vector<JavaFrame> frames;
   std::vector<jobject> monitors, synchronizers;
   std::vector<int32_t> monitor_depths;
+  ClassPins pins;
 };
 
 std::vector<Snapshot> take_snapshots(Thread& thread, Handle ids, Detail detail) {

@@ -1,6 +1,5 @@
 // flags: -XX:MaxMetaspaceSize=16m
 // libraries: asm
-// disabled: needs class unloading
 import static org.objectweb.asm.Opcodes.*;
 
 import java.util.ArrayList;

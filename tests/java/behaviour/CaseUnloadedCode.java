@@ -1,5 +1,4 @@
 // libraries: asm
-// disabled: needs class unloading
 import static org.objectweb.asm.Opcodes.*;
 
 import java.lang.ref.WeakReference;

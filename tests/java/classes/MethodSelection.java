@@ -101,6 +101,8 @@ public class MethodSelection {
         forge.type(ACC_PUBLIC | ACC_ABSTRACT, "Promise", "Top").says(ACC_PUBLIC, null);
         forge.type(ACC_PUBLIC, "Torn", OBJECT, "Joined");
         forge.type(ACC_PUBLIC, "One", OBJECT, "Left");
+        forge.type(ACC_PUBLIC, "Static", "Top").says(ACC_PUBLIC | ACC_STATIC, "static");
+        superCall(forge, "SkipsStatic", "Static", null, "Top");
         superCall(forge, "SkipsMiddle", "Middle", null, "Top");
         superCall(forge, "OfPromise", "Promise", null, "Top");
         superCall(forge, "OfOne", "One", null, "One");

@@ -1,0 +1,169 @@
+#include "runtime/unloading.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/options.h"
+#include "heap/mirrors.h"
+#include "runtime/assumptions.h"
+#include "runtime/class_loader.h"
+#include "runtime/code_space.h"
+#include "runtime/collection.h"
+#include "runtime/dispatch.h"
+#include "runtime/exceptions.h"
+#include "runtime/feedback.h"
+#include "runtime/frame_maps.h"
+#include "runtime/known.h"
+#include "runtime/loader_constraints.h"
+#include "runtime/module.h"
+#include "runtime/optimized_code.h"
+#include "runtime/safepoint.h"
+#include "runtime/stack_trace.h"
+#include "runtime/unoptimized_frame.h"
+
+namespace ijen {
+namespace {
+
+// Loaders take little of the heap, so their metadata must bring on collections by itself. Below this it is not worth
+// one.
+constexpr size_t kSmallestCollectionThreshold = 48 * kMegabyte;
+
+constinit std::atomic<size_t> collection_threshold{kSmallestCollectionThreshold};
+constinit std::atomic<size_t> unloaded_count{0};
+
+void visit_class(const Class& type, LifetimeVisitor visitor) {
+  if (type.lifetime != nullptr) visitor(*type.lifetime);
+}
+
+void visit_frame(const Frame& frame, LifetimeVisitor visitor) {
+  if (frame.kind() != FrameKind::Optimized) return visit_class(*position_of(frame).method->holder, visitor);
+  const OptimizedCode& code = *frame.site().code;
+  visit_class(*code.method->holder, visitor);
+  for (Lifetime* lifetime : code.lifetimes) visitor(*lifetime);
+}
+
+template <class Visit>
+void for_each_vector(const Class& type, const Visit& visit) {
+  for (const Method& method : type.methods) {
+    if (method.feedback != nullptr) visit(*method.feedback);
+  }
+}
+
+// No frame is in such code, or it would have kept the classes alive.
+void invalidate_if_dependent(OptimizedCode* code) {
+  if (code != nullptr && std::any_of(code->lifetimes.begin(), code->lifetimes.end(), is_unreached)) code->invalidate();
+}
+
+void forget_in_survivor(ClassLoader& loader, const DeadMetadata& dead) {
+  for (Class* type = loader.newest_class(); type != nullptr; type = type->next_in_loader) {
+    if (dead.contains(type->sole_implementor.get())) type->sole_implementor = nullptr;
+    forget_dead_selectors(*type, dead);
+    for_each_vector(*type, [&](FeedbackVector& vector) {
+      vector.forget_dead_receivers();
+      invalidate_if_dependent(vector.optimized);
+      for (OptimizedCode* code = vector.osr_list; code != nullptr; code = code->next_osr) invalidate_if_dependent(code);
+    });
+  }
+  for (Module* module = loader.named_modules; module != nullptr; module = module->next_in_loader) {
+    module->reads.forget(dead);
+  }
+  loader.for_each_package([&](Package& package) { package.exported_to.forget(dead); });
+}
+
+void say_farewell(ClassLoader& loader) {
+  for (Class* type = loader.newest_class(); type != nullptr; type = type->next_in_loader) {
+    if (type->is_array()) continue;
+    ++unloaded_count;
+    if (options.log_classes) dprintf(STDOUT_FILENO, "[class,unload] %s\n", type->java_name().c_str());
+    for_each_vector(*type, [](FeedbackVector& vector) {
+      if (vector.baseline != nullptr) free_code(vector.baseline->code, vector.baseline->size);
+    });
+  }
+}
+
+}  // namespace
+
+void ClassPins::add(const Class& type) {
+  Lifetime* lifetime = type.lifetime;
+  if (lifetime == nullptr || std::find(pinned_.begin(), pinned_.end(), lifetime) != pinned_.end()) return;
+  ++lifetime->pins;
+  pinned_.emplace_back(lifetime);
+}
+
+void DeadMetadata::add(const MetaArena& arena) {
+  arena.for_each_chunk([&](uint32_t start, uint32_t bytes) { ranges_.push_back({start, start + bytes}); });
+}
+
+void DeadMetadata::seal() {
+  std::sort(ranges_.begin(), ranges_.end(), [](Range a, Range b) { return a.start < b.start; });
+}
+
+bool DeadMetadata::contains(uint32_t address) const {
+  if (ranges_.empty() || address < ranges_.front().start) return false;
+  auto range = std::partition_point(ranges_.begin(), ranges_.end(), [&](Range other) { return other.end <= address; });
+  return range != ranges_.end() && range->start <= address;
+}
+
+void visit_lifetimes_in_use(LifetimeVisitor visitor) {
+  for_each_loader([&](ClassLoader& loader) {
+    if (loader.lifetime() != nullptr && loader.lifetime()->pins != 0) visitor(*loader.lifetime());
+  });
+  for_each_thread([&](Thread& thread) {
+    for_each_frame(thread, [&](const Frame& frame) {
+      visit_frame(frame, visitor);
+      return true;
+    });
+  });
+}
+
+void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor) {
+  if (class_of(object).is_subtype_of(*core.throwable)) {
+    for_each_traced_class(object, [&](const Class& type) { visit_class(type, visitor); });
+  } else if (ClassLoader* loader = ClassLoader::if_made(object); loader != nullptr && loader->lifetime() != nullptr) {
+    visitor(*loader->lifetime());
+  }
+}
+
+void unload_unreached_classes() {
+  std::vector<ClassLoader*> unreached = ClassLoader::take_unreached();
+  if (!unreached.empty()) {
+    DeadMetadata dead;
+    for (ClassLoader* loader : unreached) dead.add(loader->arena);
+    dead.seal();
+    for_each_loader([&](ClassLoader& loader) { forget_in_survivor(loader, dead); });
+    forget_dead_dependents(dead);
+    forget_dead_constraints();
+    forget_frame_maps([](const Class& type) { return is_unreached(type.lifetime); });
+    free_dead_optimized_code(dead);
+    free_unreached_mirrors();
+    for (ClassLoader* loader : unreached) {
+      say_farewell(*loader);
+      loader->arena.release();
+      delete loader;
+    }
+  }
+  for_each_loader([](ClassLoader& loader) {
+    if (Lifetime* lifetime = loader.lifetime()) {
+      lifetime->reached = false;
+      lifetime->newest_mirror = 0;
+    }
+  });
+  collection_threshold = std::max(kSmallestCollectionThreshold, 2 * metaspace_committed());
+}
+
+Result<void> make_room_for_class(Thread& thread, size_t bytes) {
+  auto is_due = [&] { return metaspace_committed() > collection_threshold || !metaspace_has_room(bytes); };
+  if (!is_due()) return {};
+  with_world_stopped(thread, [&] {
+    if (is_due()) collect_for_metaspace(thread, SoftReferences::Keep);
+    if (!metaspace_has_room(bytes)) collect_for_metaspace(thread, SoftReferences::Clear);
+  });
+  if (metaspace_has_room(bytes)) return {};
+  return throw_out_of_memory(thread, "Metaspace");
+}
+
+size_t unloaded_class_count() { return unloaded_count; }
+
+}  // namespace ijen

@@ -1,0 +1,116 @@
+// flags: -XX:SoftRefLRUPolicyMSPerMB=0
+// libraries: asm
+// skip: gc
+import static org.objectweb.asm.Opcodes.*;
+
+import java.lang.management.ManagementFactory;
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Array;
+
+/** What keeps a class loaded, and what does not. */
+public class Unloading {
+    public abstract static class Service {
+        public abstract String m();
+
+        public abstract void enter();
+    }
+
+    interface Keeper {
+        Object keep(Class<?> type) throws Throwable;
+    }
+
+    static WeakReference<Class<?>> watched;
+    static Object kept;
+
+    /** Its static field holds an instance of it, which must not count as a use. */
+    static Class<?> plugin() throws Exception {
+        Forge forge = new Forge();
+        forge.type(ACC_PUBLIC, "Plugin", "Unloading$Service").says(ACC_PUBLIC, "plugin")
+                .field(ACC_PUBLIC | ACC_STATIC, "self", "Ljava/lang/Object;")
+                .runs(code -> Forge.create(code, "java/lang/Error"))
+                .method(ACC_PUBLIC, "enter", "()V", code -> {
+                    code.visitMethodInsn(INVOKESTATIC, "Unloading", "checkIntact", "()V", false);
+                    code.visitInsn(RETURN);
+                });
+        Class<?> type = forge.loadClass("Plugin");
+        type.getField("self").set(null, type.getConstructor().newInstance());
+        watched = new WeakReference<>(type);
+        return type;
+    }
+
+    static boolean survives(int collections) throws InterruptedException {
+        for (int i = 0; i < collections && !watched.refersTo(null); i++) {
+            System.gc();
+            if (i > 1) Thread.sleep(10);
+        }
+        return !watched.refersTo(null);
+    }
+
+    public static void checkIntact() throws Exception {
+        Check.that(survives(2), "the class is kept");
+        Check.equal("plugin", ((Service) watched.get().getField("self").get(null)).m());
+    }
+
+    static void keeps(String what, Keeper keeper) throws Throwable {
+        kept = keeper.keep(plugin());
+        checkIntact();
+        if (kept instanceof Throwable) Check.equal("Plugin", ((Throwable) kept).getStackTrace()[0].getClassName());
+        kept = null;
+        Check.that(!survives(200), "the class goes with " + what);
+    }
+
+    static void doesNotKeep(String what, Keeper use) throws Throwable {
+        kept = use.keep(plugin());
+        Check.that(!survives(200), what + " does not keep the class");
+    }
+
+    static Object initiator(Class<?> type) throws Exception {
+        WeakReference<Class<?>> weak = new WeakReference<>(type);
+        ClassLoader loader = new ClassLoader(null) {
+            @Override
+            protected Class<?> findClass(String name) {
+                return weak.get();
+            }
+        };
+        Class.forName("Plugin", false, loader);
+        return loader;
+    }
+
+    static Object constrained(Class<?> type) throws Throwable {
+        Forge forge = (Forge) type.getClassLoader();
+        forge.run("", code -> {
+            code.visitInsn(ACONST_NULL);
+            code.visitMethodInsn(INVOKESTATIC, "Unloading", "take", "(LCheck$Action;)Ljava/lang/Object;", false);
+        });
+        return null;
+    }
+
+    public static Object take(Check.Action action) {
+        return action;
+    }
+
+    public static void main(String[] args) throws Throwable {
+        keeps("its mirror", type -> type);
+        keeps("its loader", Class::getClassLoader);
+        keeps("an instance", type -> type.getConstructor().newInstance());
+        keeps("an array", type -> Array.newInstance(type, 0, 0));
+        keeps("a stack trace", type -> type.getMethod("run").invoke(null));
+        keeps("a loader that initiated it", Unloading::initiator);
+        // Only a frame, whose receiver is dead by then.
+        ((Service) plugin().getConstructor().newInstance()).enter();
+
+        doesNotKeep("a constraint", Unloading::constrained);
+        doesNotKeep("a failed subtype test", type -> {
+            Forge forge = (Forge) type.getClassLoader();
+            forge.type(Forge.INTERFACE, "Marker", Forge.OBJECT);
+            return forge.loadClass("Marker").isInstance("text");
+        });
+        doesNotKeep("a warm call site", type -> {
+            Service service = (Service) type.getConstructor().newInstance();
+            int length = 0;
+            for (int i = 0; i < 50_000; i++) length += service.m().length();
+            return length;
+        });
+        Check.that(ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount() >= 9, "unloaded classes are counted");
+    }
+}
