@@ -10,7 +10,7 @@ namespace {
 constexpr uint8_t kNotSearched = 0, kNone = 1, kFirst = 2;
 
 constexpr std::span<const Intrinsic> (*kTables[])() = {number_intrinsics, object_intrinsics, array_intrinsics,
-                                                       unsafe_intrinsics};
+                                                       unsafe_intrinsics, leaf_intrinsics};
 
 bool matches(const Intrinsic& row, const Method& method) {
   if (row.holder != method.holder->name || !method.descriptor().starts_with(row.descriptor)) return false;

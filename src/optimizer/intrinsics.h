@@ -38,5 +38,6 @@ std::span<const Intrinsic> number_intrinsics();
 std::span<const Intrinsic> object_intrinsics();
 std::span<const Intrinsic> array_intrinsics();
 std::span<const Intrinsic> unsafe_intrinsics();
+std::span<const Intrinsic> leaf_intrinsics();
 
 }  // namespace ijen::ir

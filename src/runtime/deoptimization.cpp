@@ -9,11 +9,13 @@
 #include "runtime/allocation.h"
 #include "runtime/boxes.h"
 #include "runtime/calls.h"
+#include "runtime/class_loader.h"
 #include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/feedback.h"
 #include "runtime/monitor.h"
 #include "runtime/optimized_code.h"
+#include "runtime/safepoint.h"
 #include "runtime/site_format.h"
 
 namespace ijen {
@@ -70,6 +72,7 @@ class Deoptimizer {
   Result<void> rebuild_objects();
   void take_elided_locks();
   void abandon_frame();
+  void plan_next_drill();
 
   Thread& thread_;
   const Frame& frame_;
@@ -77,10 +80,14 @@ class Deoptimizer {
   std::deque<Root> roots_;  // The objects to rebuild come first, in their order.
   std::vector<HeldObject> objects_;
   std::vector<HeldFrame> frames_;  // The oldest first.
+  bool is_drill_ = false;
 };
 
 void Deoptimizer::learn_from_guard(Reader& details) {
-  auto surprise = static_cast<Surprise>(details.next());
+  uint64_t cause = details.next();
+  is_drill_ = cause == site_format::kDrill;
+  if (is_drill_) return;
+  auto surprise = static_cast<Surprise>(cause);
   const Scope& scope = *site_.scope;
   FeedbackVector::of(*scope.method).record(surprise, std::max(scope.bci, 0));
   if (options.log_compilation) {
@@ -195,6 +202,18 @@ void Deoptimizer::abandon_frame() {
   continue_in_interpreter(thread_, frame_.base, {&image, 1}, Resume::Throw);
 }
 
+// The intervals vary, so that every guard has its turn. Now and then the caller's code is invalidated too, to be left
+// when this frame returns.
+void Deoptimizer::plan_next_drill() {
+  constexpr uint32_t kLongestInterval = 997, kDrillsPerInvalidation = 512;
+  static std::atomic<uint32_t> drills{0};
+  uint32_t number = ++drills;
+  *guards_until_drill() = static_cast<int32_t>(number * 389 % kLongestInterval);
+  Frame caller = caller_of(frame_.base);
+  if (number % kDrillsPerInvalidation != 0 || caller.kind() != FrameKind::Optimized) return;
+  with_world_stopped(thread_, [&] { caller.site().code->invalidate(); });
+}
+
 void Deoptimizer::run(Resume resume) {
   read_site();
   Held result;
@@ -204,6 +223,7 @@ void Deoptimizer::run(Resume resume) {
     result.bits = {SavedRegisters::of(frame_).general[0]};
     if (site_.result == Kind::Reference) result = hold(result.bits.as<Ref>());
   }
+  if (is_drill_) plan_next_drill();
   if (!rebuild_objects().ok()) return abandon_frame();
   take_elided_locks();
 
@@ -218,6 +238,11 @@ void Deoptimizer::run(Resume resume) {
 }
 
 }  // namespace
+
+int32_t* guards_until_drill() {
+  static auto* counter = ClassLoader::boot().arena.make<int32_t>();
+  return counter;
+}
 
 void deoptimize(Thread& thread) {
   Frame frame = caller_of(thread.exit_frame);

@@ -33,7 +33,7 @@ int32_t compress(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t
 int32_t encode_latin1(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
 int32_t encode_ascii(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
 
-// The index of the first element that differs, or -1. The addresses are as for Unsafe.
+// The index of the first element that differs; else ~0, since none is left to check. The addresses are as for Unsafe.
 int32_t mismatch(Ref a, int64_t a_offset, Ref b, int64_t b_offset, int32_t count, int32_t element_shift);
 // Of an integer array. The element is the low part of `value`.
 int32_t fill_range(Ref array, int32_t from, int32_t end, int64_t value);

@@ -94,6 +94,8 @@ void visit_optimized_frame(const Frame& frame, SlotVisitor visitor);
 
 // The runtime call of a failed guard or an overwritten marker.
 void deoptimize(Thread& thread);
+// Under -Xstress:deopt every guard counts this down, and leaves its code when it is negative.
+int32_t* guards_until_drill();
 // For a frame with no landing pad in which a handler matches thread.exception. Newer frames have released their locks.
 void deoptimize_to_throw(Thread& thread, const Frame& frame);
 

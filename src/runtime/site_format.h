@@ -18,6 +18,9 @@
 // The first byte is zero, and no frame is there. A site's frames parallel its scopes.
 namespace ijen::site_format {
 
+// In place of a Surprise: the guard held, and -Xstress:deopt left the code all the same.
+constexpr uint32_t kDrill = 0x7F;
+
 // A place is a general register, a floating-point register or a word below the frame pointer, numbered in that order.
 constexpr uint32_t kFirstFloatingPlace = 16, kFirstStackPlace = 32;
 

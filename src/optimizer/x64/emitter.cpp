@@ -1,5 +1,6 @@
 #include "optimizer/x64/emitter.h"
 
+#include <algorithm>
 #include <string>
 
 #include "base/bits.h"
@@ -9,6 +10,7 @@
 #include "codegen/x64/stubs.h"
 #include "runtime/leaf_routines.h"
 #include "runtime/monitor.h"
+#include "runtime/site_format.h"
 
 namespace ijen::x64 {
 namespace {
@@ -124,6 +126,15 @@ Assembler::Label& Emitter::add_exit(const ir::Node& owner) {
 void Emitter::record_safepoint(SiteKind kind, const ir::Block* landing_pad) {
   safepoints_.push_back({instruction_, kind, static_cast<uint32_t>(getSize()), landing_pad});
   marker(0);
+}
+
+void Emitter::emit_guard() {
+  JumpCondition holds = emit_test();
+  jump_if(opposite(holds), add_exit(*instruction_->node));
+  if (!options.stress_deoptimization) return;
+  sub(dword[absolute(guards_until_drill())], 1);
+  js(add_exit(*instruction_->node));
+  exits_.back().is_drill = true;
 }
 
 void Emitter::emit_branch() {
@@ -282,10 +293,7 @@ void Emitter::emit_operation() {
       }
       return L(slow.resume);
     }
-    case Op::Guard: {
-      JumpCondition holds = emit_test();
-      return jump_if(opposite(holds), add_exit(*instruction.node));
-    }
+    case Op::Guard: return emit_guard();
     case Op::ArrayCopy:
     case Op::Call:
     case Op::CallVirtual:
@@ -306,11 +314,13 @@ void Emitter::emit_operation() {
 }
 
 void Emitter::emit_block(const lir::Block& block) {
-  block_ = block.source;
-  if (block_->is_loop_header() && block_->loop->is_innermost &&
-      block_->frequency >= kLeastAlignedTrips * block_->loop->preheader()->frequency) {
+  // The layout may have turned a loop, so that another block than its header comes first.
+  const ir::Loop* loop = block.source->loop;
+  if (loop != nullptr && loop->is_innermost && block_ != nullptr && !loop->contains(block_) &&
+      block.frequency() >= std::max(1.0F, kLeastAlignedTrips * loop->preheader()->frequency)) {
     align_code(getSize() % 32 > 16 ? 32 : 16);
   }
+  block_ = block.source;
   L(labels_[block_->id]);
   for (const lir::Phi& phi : block.phis) store_at_definition(phi.value, phi.reg);
   for (const Instruction* instruction : block.instructions) {
@@ -355,6 +365,7 @@ void Emitter::emit_exits() {
   uint32_t previous_offset = 0;
   for (Exit& exit : exits_) {
     lir::SiteTable::Description description = sites_.describe(*exit.instruction, *exit.owner);
+    if (exit.is_drill) description.surprise = site_format::kDrill;
     if (description != previous) {
       previous = description;
       previous_offset = getSize();

@@ -54,6 +54,7 @@ class Emitter : MacroAssembler {
     const ir::Node* owner;
     Label entry;
     uint32_t fault_offset;  // Of a null check.
+    bool is_drill;
   };
   struct Safepoint {
     const Instruction* instruction;
@@ -119,6 +120,7 @@ class Emitter : MacroAssembler {
   SlowPath& add_slow_path();
   Label& add_exit(const ir::Node& owner);
   void record_safepoint(SiteKind kind, const ir::Block* landing_pad = nullptr);
+  void emit_guard();
   void emit_branch();
   void emit_jump_table();
   void emit_return();

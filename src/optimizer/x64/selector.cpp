@@ -158,16 +158,7 @@ lir::Operand Selector::memory(Draft& draft, const Node* access) {
     displacement += count << shift;
     return true;
   };
-  if (index != nullptr && index->is_immediate() && displace(index->integer(), address.shift)) {
-    index = nullptr;
-  } else if (index != nullptr && index->is(Op::Add) && index->input(1)->is_immediate()) {
-    // An Int is zero-extended in its register, so the term must be as non-negative as the sum.
-    const Node* term = index->input(0);
-    if ((index->rep == Rep::Long || term->type.min >= 0) && info_[term->id].progress != Progress::Absorbed &&
-        info_[index->id].progress != Progress::Deferred && displace(index->input(1)->integer(), address.shift)) {
-      index = term;
-    }
-  }
+  if (index != nullptr && index->is_immediate() && displace(index->integer(), address.shift)) index = nullptr;
 
   if (index != nullptr) address.index = add_operand(draft, in_register(index));
   if (base->is(Op::ThreadPointer)) {
