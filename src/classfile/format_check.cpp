@@ -153,19 +153,19 @@ bool FormatChecker::check_entry_text(PoolIndex index) {
       MemberRef method = file_.member(index);
       if (!method.descriptor.starts_with('(')) return fail_signature("Method", method.name, method.descriptor);
       if (tag != Tag::Methodref || !method.name.starts_with('<') || method.name == "<init>") return true;
-      return fail_in_file(
-          {"Bad method name at constant pool index ", read_u16(file_.entry(read_u16(file_.entry(index) + 2)))});
+      return fail_in_file({"Bad method name at constant pool index ", name_of_member(index)});
     }
     case Tag::MethodHandle: {
       ReferenceKind kind = file_.handle_kind(index);
       if (kind < ReferenceKind::InvokeVirtual || kind == ReferenceKind::InvokeInterface) return true;
       bool constructs = kind == ReferenceKind::NewInvokeSpecial;
       if (constructs == (file_.member(file_.handle_member(index)).name == "<init>")) return true;
-      return fail_in_file({"Bad ", constructs ? "constructor" : "method", " name at constant pool index ", index});
+      return fail_in_file({"Bad ", constructs ? "constructor" : "method", " name at constant pool index ",
+                           name_of_member(file_.handle_member(index))});
     }
     case Tag::MethodType:
       return syntax_.is_method_descriptor(file_.class_name(index)) ||
-             fail_signature("Method", "", file_.class_name(index));
+             fail_signature("Method", "type", file_.class_name(index));
     default: return true;
   }
 }

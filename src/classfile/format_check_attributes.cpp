@@ -99,7 +99,10 @@ bool FormatChecker::check_method_attributes(const MemberInfo& method, int argume
         if (!needs_code) return fail_in_file({"Code attribute in native or abstract methods"});
         legal = check_once(attribute, seen) && check_code(attribute.body, argument_slots);
         break;
-      case A::Exceptions: legal = check_class_list(attribute, "Exception name has bad type at constant pool "); break;
+      case A::Exceptions:
+        legal =
+            check_once(attribute, seen) && check_class_list(attribute, "Exception name has bad type at constant pool ");
+        break;
       case A::MethodParameters:
         legal = check_once(attribute, seen) && check_length(attribute, 1 + 4 * size_t{Reader(attribute.body).u8()});
         break;
@@ -141,7 +144,7 @@ bool FormatChecker::check_code_attributes(Code code) {
   Seen seen = 0;
   variables_.clear();
   for (Attribute attribute : Attributes(code.attributes())) {
-    if (!is(attribute.name, Tag::Utf8)) return fail_in_file({"Invalid code attribute name at ", attribute.name});
+    if (!is(attribute.name, Tag::Utf8)) return fail_in_file({"Invalid code attribute name index ", attribute.name});
     switch (AttributeKind kind = kind_of_attribute(attribute.name)) {
       case A::LineNumberTable:
         if (attribute.body.size() != table_length(attribute.body, 4)) {
@@ -197,7 +200,7 @@ bool FormatChecker::check_variables_agree() {
     const Variable& variable = variables_[i];
     auto name = static_cast<PoolIndex>(variable.key >> 16);
     if (i > 0 && variables_[i - 1] == variable) {
-      return fail_in_file({"Duplicated LocalVariable", variable.is_generic ? "Type" : "", "Table attribute entry '",
+      return fail_in_file({"Duplicated LocalVariable", variable.is_generic ? "Type" : "", "Table attribute entry for '",
                            file_.utf8(name), "'"});
     }
     if (variable.is_generic && (i == 0 || variables_[i - 1].key != variable.key)) {
@@ -242,11 +245,11 @@ bool FormatChecker::check_class_attribute(Attribute attribute, Seen& seen) {
     case A::EnclosingMethod: {
       if (!check_once(attribute, seen) || !check_length(attribute, 4)) return false;
       if (!is(in.u16(), Tag::Class)) {
-        return fail_in_file({"Invalid or out-of-range class index in EnclosingMethod attribute"});
+        return fail_in_file({"Invalid or out-of-bounds class index in EnclosingMethod attribute"});
       }
       PoolIndex method = in.u16();
       return method == 0 || is(method, Tag::NameAndType) ||
-             fail_in_file({"Invalid or out-of-range method index in EnclosingMethod attribute"});
+             fail_in_file({"Invalid or out-of-bounds method index in EnclosingMethod attribute"});
     }
     case A::BootstrapMethods: return check_once(attribute, seen) && check_bootstrap_methods(attribute);
     case A::NestHost: {

@@ -61,6 +61,7 @@ class FormatChecker {
   [[gnu::cold]] bool fail_signature(std::string_view what, std::string_view name, std::string_view descriptor);
 
   bool is(PoolIndex index, Tag tag) const { return file_.tag(index) == tag; }
+  PoolIndex name_of_member(PoolIndex index) const { return read_u16(file_.entry(read_u16(file_.entry(index) + 2))); }
 
   // In format_check.cpp.
   bool check_pool_shape();

@@ -70,9 +70,11 @@ class Origins {
     do {
       grew_ = false;
       for (int bci = 0; bci < std::ssize(bytes_) && stored_slots_ < kMaxStoredSlots; bci = at(bci).next_bci()) {
-        if (states_[bci].is_reached) step(at(bci));
+        if (!states_[bci].is_reached) continue;
+        if (bci == goal) return;
+        step(at(bci));
       }
-    } while (grew_ && !states_[goal].is_reached);
+    } while (grew_);
   }
 
   // `depth` counts from the top of the stack before the instruction at `bci`.
@@ -98,7 +100,7 @@ class Origins {
       case aaload: {
         std::string array = expression(source, 1, detail - 1);
         std::string index = expression(source, 0, detail);
-        return concat(array.empty() ? "..." : array, '[', index.empty() ? "..." : index, ']');
+        return concat(array.empty() ? "<array>" : array, '[', index.empty() ? "..." : index, ']');
       }
       case getstatic:
       case getfield: {
@@ -142,7 +144,7 @@ class Origins {
       grew_ = true;
       return;
     }
-    known.written_locals = arriving.written_locals;
+    known.written_locals |= arriving.written_locals;
     for (size_t i = 0; i < known.stack.size() && i < arriving.stack.size(); ++i) {
       if (known.stack[i] != arriving.stack[i]) known.stack[i] = kUnknown;
     }

@@ -228,8 +228,8 @@ class BlockBuilder {
     const uint8_t* end = start + 8;
     for (Attribute attribute : Attributes(start + 6)) {
       if (file_->tag(attribute.name) != Tag::Utf8) {
-        fail_in_file(
-            concat(is_method ? "Invalid method attribute name at " : "Invalid field attribute index ", attribute.name));
+        fail_in_file(concat(is_method ? "Invalid method attribute name index " : "Invalid field attribute index ",
+                            attribute.name));
         return nullptr;
       }
       std::string_view attribute_name = file_->utf8(attribute.name);

@@ -18,6 +18,8 @@ class TypeOracle {
   using Type = void*;  // The oracle's own name for a loaded class; equal exactly when the classes are the same.
 
   virtual Type current() = 0;  // The class being verified. Its supertypes are loaded.
+  // A hidden class's differs from the one in its file, so that no descriptor means it.
+  virtual std::string_view current_name() = 0;
   // Loads, but does not link, through the current class's loader. Never asked for the current class's own name.
   virtual Result<Type> load(std::string_view name) = 0;
   virtual Type super_of(Type type) = 0;  // Null for Object.

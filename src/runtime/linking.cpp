@@ -24,6 +24,7 @@ class LoadedTypes final : public TypeOracle {
   LoadedTypes(Thread& thread, Class& type) : thread_(thread), type_(type) {}
 
   Type current() override { return &type_; }
+  std::string_view current_name() override { return type_.name; }
   Result<Type> load(std::string_view name) override { return TRY(load_class(thread_, *type_.loader, name)); }
   Type super_of(Type type) override { return static_cast<Class*>(type)->super.get(); }
   const ClassFile& file_of(Type type) override { return *static_cast<Class*>(type)->file; }

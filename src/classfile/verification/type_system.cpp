@@ -27,7 +27,7 @@ TypeSystem::TypeSystem(TypeOracle& oracle)
   names_.reserve(kFirstBucketCount / 2);
   signatures_.reserve(file_.pool_size);
   object_ = named("java/lang/Object");
-  current_ = named(file_.name());
+  current_ = by_pool_index_[file_.this_class] = named(oracle.current_name());
   names_[current_.number()].loaded = oracle.current();
   for (auto super = oracle.super_of(oracle.current()); super != nullptr; super = oracle.super_of(super)) {
     superclasses_.push_back(named(oracle.file_of(super).name()));
@@ -126,7 +126,7 @@ bool TypeSystem::is_name_assignable(Type from, Type to) {
         is_reference_array(from) && is_reference_array(to) && is_assignable(component_of(from), component_of(to));
   } else if (TypeOracle::Type target = load(to); target == nullptr) {
     return false;
-  } else if (is_array(from)) {
+  } else if (is_array(from) && !(arrays_pass_for_interfaces_ && is_interface(target))) {
     assignable = name_of(to) == "java/lang/Cloneable" || name_of(to) == "java/io/Serializable";
   } else {
     // Any object passes for an interface: invokeinterface checks at run time.

@@ -61,6 +61,9 @@ class TypeSystem {
   Type object() const { return object_; }
   Type current() const { return current_; }
 
+  // Type inference has always let an array pass for any interface.
+  void let_arrays_pass_for_interfaces() { arrays_pass_for_interfaces_ = true; }
+
   Type named(std::string_view name);
   Type of_class(PoolIndex index) {
     if (by_pool_index_[index] == Type::Top) by_pool_index_[index] = named(file_.class_name(index));
@@ -116,6 +119,7 @@ class TypeSystem {
   std::vector<Type> superclasses_;
   Type object_, current_;
   bool load_failed_ = false;
+  bool arrays_pass_for_interfaces_ = false;
 };
 
 }  // namespace ijen::verification

@@ -1,0 +1,6 @@
+#!/bin/bash
+# A quick, fixed sample of what tests/fuzz can explore.
+set -euo pipefail
+export FUZZ_DIR=$PWD
+
+"$SOURCE_DIR/tests/fuzz/fuzz" programs 1 20
