@@ -69,6 +69,8 @@ Node* fold_fixed_load(Simplifier& s, const Node* load) {
 
 Node* fold_load(Simplifier& s, Node* load) {
   if (load->access.alias == alias::kImmutable) return fold_fixed_load(s, load);
+  // The offset alone would also match code that cannot run, for a box of another class.
+  if (const Node* box = load->input(0); box->is(Op::Boxed) && load->field == box->field) return box->input(1);
   bool is_element = load->access.alias >= alias::kFirstArray && load->access.alias < alias::kFirstField;
   if (is_element && load->rep == Rep::Ref) {
     Class* array = s.type_of(load->input(0)).klass;

@@ -21,6 +21,8 @@ class GraphBuilder : public Simplifier {
  public:
   using Simplifier::Simplifier;
 
+  bool has_allocated = false;
+
   bool is_live() const { return block() != nullptr; }
   Block* new_block();
   void terminate(Node* terminator);

@@ -1,5 +1,6 @@
 #include "base/futex.h"
 #include "optimizer/intrinsics.h"
+#include "optimizer/types.h"
 
 namespace ijen::ir {
 namespace {
@@ -23,6 +24,22 @@ bool current_time_millis(const IntrinsicCall& call) {
   return call.give(call.builder.binary(Op::Div, now, kNanosecondsPerMillisecond));
 }
 
+// valueOf is inlined as it is written, cache and all. The mark lets unboxing skip that, and escape analysis remove it.
+bool box(const IntrinsicCall& call) {
+  Method& value_of = *call.invocation.target;
+  if (!is_enabled("inlining") || !value_of.holder->is_initialized()) return false;
+  Outcomes boxes(call.graph.arena);
+  Invocation inner{&value_of, call.invocation.arguments, Kind::Reference, call.invocation.frequency, boxes};
+  Parser(call.builder, call.builder.bytecode_graph(value_of), &call.parser, inner.frequency).parse_inlined(inner);
+  Node* object = call.builder.merge(boxes.span());
+  Field& field = *value_of.holder->declared_field("value", value_of.descriptor().substr(1, 1));
+  Node* boxed = call.graph.new_node(Op::Boxed, Rep::Ref, {object, call.builder.narrow(field.kind, call[0])});
+  boxed->field = &field;
+  boxed->access = call.builder.compilation.access_to(field);
+  boxed->type = exact_instance(*value_of.holder);
+  return call.give(call.builder.append(boxed));
+}
+
 constexpr std::string_view kMath = "java/lang/Math", kInteger = "java/lang/Integer", kLong = "java/lang/Long";
 
 constexpr Intrinsic kIntrinsics[] = {
@@ -38,6 +55,10 @@ constexpr Intrinsic kIntrinsics[] = {
     {kMath, "fma", "", operation<Op::Fma>},
     {kMath, "multiplyHigh", "", operation<Op::MulHigh>},
     {"java/lang/StrictMath", "sqrt", "", operation<Op::Sqrt>},
+    {kInteger, "valueOf", "(I)", box},
+    {kLong, "valueOf", "(J)", box},
+    {"java/lang/Short", "valueOf", "(S)", box},
+    {"java/lang/Character", "valueOf", "(C)", box},
     {kInteger, "bitCount", "", operation<Op::BitCount>},
     {kInteger, "numberOfLeadingZeros", "", operation<Op::LeadingZeros>},
     {kInteger, "numberOfTrailingZeros", "", operation<Op::TrailingZeros>},

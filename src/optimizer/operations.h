@@ -76,6 +76,9 @@
   /* Allocation gives zeroed objects. */                                                                               \
   X(New, kSafepoint)        /* `klass` */                                                                              \
   X(NewArray, kSafepoint)   /* array Class (an Int, mostly constant), length (not negative); `access.kind` */          \
+  /* These two serve escape analysis, and are gone after it. */                                                        \
+  X(Boxed, kPinned)         /* box, value: the box, which valueOf gave; `access` is that of its field */               \
+  X(Checkpoint, kExits | kKept) /* A state to allocate with, should an object escape at the next node */               \
   /* Locks are balanced, and their objects are not null. */                                                            \
   X(MonitorEnter, kSafepoint | kWrites | kKept) /* object; its state is the one after it, with the lock held */        \
   X(MonitorExit, kWrites | kKept)  /* object, which is on top of the lock stack; the slow path is a leaf call */       \

@@ -236,6 +236,7 @@ void Parser::call_linker(Invocation call) {
 void Parser::emit_call(Op op, const Invocation& call) {
   if (!builder.is_live()) return;
   Method& target = *call.target;
+  may_escape(call.arguments);
   Node* node = builder.append(graph_.new_node(op, rep_of(call.result), call.arguments));
   node->method = &target;
   node->state = make_state(bci_, top_);

@@ -180,6 +180,7 @@ void Parser::branch(Test test, Instruction instruction) {
 void Parser::parse_return(Bytecode bytecode) {
   Node* value = bytecode == return_ ? nullptr : builder.narrow(method.result, pop());
   if (locks_.size() != (method.is_synchronized() ? 1 : 0)) return fail("its locks are not balanced");
+  if (caller == nullptr && value != nullptr) may_escape({&value, 1});
   if (method.is_synchronized()) unlock();
   if (caller != nullptr) return builder.yield(*returns_, value);
   builder.terminate(graph_.new_node(Op::Return, Rep::None, std::span(&value, value == nullptr ? 0 : 1)));

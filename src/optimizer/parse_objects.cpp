@@ -88,6 +88,7 @@ void Parser::parse_field(Instruction instruction) {
   if (!field.is_static()) builder.facts.refine(object, verified_type(field.holder));
   if (value == nullptr) return push(builder.load_field(object, field));
 
+  may_escape({&value, 1});
   Access access = builder.compilation.access_to(field);
   builder.store(object, graph_.int_constant(0), access,
                 field.kind == Kind::Boolean ? builder.narrow(field.kind, value) : value, &field);
@@ -127,6 +128,7 @@ void Parser::parse_array_store(Kind kind) {
                         graph_.class_constant(primitive_array_class(Kind::Boolean))};
     value = builder.select(holds_booleans, builder.narrow(Kind::Boolean, value), value);
   }
+  may_escape({&value, 1});
   builder.store(array, index, element_access(kind), value);
 }
 
@@ -159,7 +161,16 @@ void Parser::check_array_store(Node* array, Node* value) {
   builder.merge(allowed.span());
 }
 
+void Parser::may_escape(std::span<Node* const> values) {
+  auto may_be_new = [](const Node* value) {
+    return value->rep == Rep::Ref && !value->is(Op::Constant) && !value->is(Op::Parameter);
+  };
+  if (!builder.has_allocated || !builder.is_live() || std::none_of(values.begin(), values.end(), may_be_new)) return;
+  builder.append(graph_.new_node(Op::Checkpoint, Rep::None))->state = state();
+}
+
 Node* Parser::allocate(Class& type) {
+  builder.has_allocated = true;
   Node* node = graph_.new_node(Op::New, Rep::Ref);
   node->klass = &type;
   node->type = exact_instance(type);
@@ -168,6 +179,7 @@ Node* Parser::allocate(Class& type) {
 }
 
 Node* Parser::allocate_array(Node* type, Kind element, Node* length) {
+  builder.has_allocated = true;
   Node* node = graph_.new_node(Op::NewArray, Rep::Ref, {type, length});
   node->access.kind = element;
   node->type = meet(instance_or_null(element == Kind::Reference ? core.object_array : nullptr), kNonNull);

@@ -44,6 +44,7 @@ class Parser {
   void test_instance(Node* object, Node* wanted, Outcomes& outcomes);  // Gives 1 or 0.
   Node* allocate(Class& type);
   Node* allocate_array(Node* type, Kind element, Node* length);  // The length is not negative.
+  void may_escape(std::span<Node* const> values);                // Before a node that may let them go.
   void emit_call(Op op, const Invocation& call);
 
  private:

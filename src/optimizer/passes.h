@@ -10,6 +10,8 @@ namespace ijen::ir {
 bool build_graph(Compilation& compilation);  // In parser.cpp.
 bool simplify(Compilation& compilation);
 bool remove_dead_code(Compilation& compilation);
+bool replace_scalars(Compilation& compilation);  // These two are in escape/replace_scalars.cpp.
+bool remove_escape_hints(Compilation& compilation);
 bool remove_polls(Compilation& compilation);
 bool remove_barriers(Compilation& compilation);
 bool lay_out_blocks(Compilation& compilation);

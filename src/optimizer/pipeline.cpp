@@ -21,10 +21,21 @@ struct Pass {
   When when = When::Enabled;
 };
 
+bool simplify_and_sweep(Compilation& compilation) {
+  simplify(compilation);
+  remove_dead_code(compilation);
+  return true;
+}
+
 constexpr Pass kPipeline[] = {
     {"build", build_graph, When::Always},
     {"simplify", simplify},
     {"dead-code", remove_dead_code},
+    {"escape", replace_scalars},
+    {"simplify", simplify_and_sweep, When::AfterChange},
+    {"escape", replace_scalars, When::AfterChange},  // Removing a box or folding an index frees more objects.
+    {"simplify", simplify_and_sweep, When::AfterChange},
+    {"hints", remove_escape_hints, When::Always},
     {"polls", remove_polls},
     {"barriers", remove_barriers},
     {"finish", finish_graph, When::Always},

@@ -229,6 +229,8 @@ void Emitter::emit_operation() {
   const Instruction& instruction = *instruction_;
   bool is_floating = ir::is_floating(instruction.rep);
   switch (instruction.op) {
+    case Op::Boxed:
+    case Op::Checkpoint:
     case Op::Virtual:
     case Op::Phi:
     case Op::Parameter:

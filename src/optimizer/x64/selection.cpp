@@ -318,6 +318,8 @@ void Selector::select(const Node* node) {
   };
   switch (node->op) {
     case Op::Constant:
+    case Op::Boxed:
+    case Op::Checkpoint:
     case Op::Virtual:
     case Op::Phi: fatal("a node is out of place");
     case Op::Parameter: return;

@@ -1,0 +1,192 @@
+// Joins virtual heaps where control flow joins:
+//   a = New; a.f = 1 | b = New; b.f = 2 | c = Phi a, b; Load c.f  =>  Phi 1, 2
+
+#include <algorithm>
+
+#include "optimizer/escape/virtual_heap.h"
+
+namespace ijen::ir {
+namespace {
+
+using Row = std::span<Node*>;  // One value for each side.
+
+// Finds the objects, one from each side, that become one object. Whatever cannot be paired up escapes on its side.
+class Pairing {
+ public:
+  struct Side {
+    VirtualHeap* heap;
+    Block* block;
+  };
+
+  Pairing(VirtualRun& run, const ObjectLiveness& liveness, Block* block, std::span<Side> sides)
+      : run_(run), liveness_(liveness), block_(block), sides_(sides), pairs_(run.graph.arena) {}
+
+  // `phi_input` gives a phi's value on a side. The first side names the joined objects.
+  template <class PhiInput>
+  void pair_up(PhiInput phi_input) {
+    Row row = new_row();
+    do {
+      pairs_.clear();
+      is_settled_ = true;
+      liveness_.for_each_live(block_, [&](Node* value) {
+        if (run_.is_name(run_.bound(value))) pair(fill(row, [&](size_t) { return value; }));
+      });
+      for (Node* phi : block_->phis) {
+        if (phi->rep == Rep::Ref) pair(fill(row, [&](size_t side) { return phi_input(phi, side); }));
+      }
+    } while (!is_settled_);
+  }
+
+  std::span<Row> pairs() const { return pairs_.span(); }
+  Row new_row() const { return run_.graph.arena.make_array<Node*>(sides_.size()); }
+
+  template <class Source>
+  Row fill(Row row, Source source) const {
+    for (size_t side = 0; side < row.size(); ++side) row[side] = run_.value_in(*sides_[side].heap, source(side));
+    return row;
+  }
+
+  Row fields(Row row, Row objects, size_t slot) const {
+    for (size_t side = 0; side < row.size(); ++side) row[side] = run_.field_in(*sides_[side].heap, objects[side], slot);
+    return row;
+  }
+
+ private:
+  const ObjectState& state_of(Row row, size_t side) const { return *sides_[side].heap->objects[row[side]->slot]; }
+
+  bool are_alike(Row row) const {
+    for (size_t side = 0; side < row.size(); ++side) {
+      if (!run_.is_name(row[side]) || &run_.layout_of(row[side]) != &run_.layout_of(row[0])) return false;
+      if (state_of(row, side).locks != state_of(row, 0).locks) return false;
+    }
+    return true;
+  }
+
+  void separate(Row row) {
+    for (size_t side = 0; side < row.size(); ++side) {
+      if (run_.is_name(row[side])) run_.escape(*sides_[side].heap, row[side], sides_[side].block, nullptr);
+    }
+    is_settled_ = false;
+  }
+
+  void pair(Row row) {
+    if (std::none_of(row.begin(), row.end(), [&](const Node* value) { return run_.is_name(value); })) return;
+    if (!are_alike(row)) return separate(row);
+    // An object with two partners would be one object on one side and two on another.
+    for (Row known : pairs_) {
+      size_t shared = 0;
+      for (size_t side = 0; side < row.size(); ++side) shared += known[side] == row[side] ? 1 : 0;
+      if (shared == row.size()) return;
+      if (shared != 0) return separate(row);
+    }
+    Row objects = run_.graph.arena.copy(row);
+    pairs_.push_back(objects);
+    const Layout& layout = run_.layout_of(objects[0]);
+    for (size_t slot = 0; slot < layout.slots.size(); ++slot) {
+      if (VirtualRun::kind_of(layout.slots[slot]) != Kind::Reference) continue;
+      // A field's escape takes these objects with it if it points back at them.
+      for (size_t side = 0; side < row.size(); ++side) {
+        if (state_of(objects, side).real != nullptr) return;
+      }
+      pair(fields(row, objects, slot));
+    }
+  }
+
+  VirtualRun& run_;
+  const ObjectLiveness& liveness_;
+  Block* block_;
+  std::span<Side> sides_;
+  ArenaVector<Row> pairs_;
+  bool is_settled_ = false;
+};
+
+Node* add_phi(VirtualRun& run, Block* block, Row inputs) {
+  if (!run.edits) return run.unknown();
+  Node* phi = run.graph.new_node(Op::Phi, inputs[0]->rep, inputs);
+  phi->block = block;
+  block->phis.push_back(phi);
+  return phi;
+}
+
+bool is_uniform(Row row) { return std::count(row.begin(), row.end(), row[0]) == std::ssize(row); }
+
+VirtualHeap join_sides(VirtualRun& run, const ObjectLiveness& liveness, Block* block, std::span<Pairing::Side> sides) {
+  Pairing pairing(run, liveness, block, sides);
+  pairing.pair_up([](Node* phi, size_t side) { return phi->input(side); });
+  Row row = pairing.new_row();
+  for (Node* phi : block->phis) {
+    pairing.fill(row, [&](size_t side) { return phi->input(side); });
+    if (run.is_name(row[0])) {
+      run.bind(phi, row[0]);
+    } else if (run.edits) {
+      std::copy(row.begin(), row.end(), phi->inputs.begin());
+    }
+  }
+
+  VirtualHeap joined = run.empty_heap();
+  liveness.for_each_live(block, [&](Node* value) {
+    Node* name = run.bound(value);
+    if (!run.is_name(name) || joined.objects[name->slot] != nullptr) return;
+    if (run.is_name(pairing.fill(row, [&](size_t) { return name; })[0])) return;
+    run.change(joined, name).real = is_uniform(row) ? row[0] : add_phi(run, block, row);
+  });
+  for (Row objects : pairing.pairs()) {
+    ObjectState& state = run.change(joined, objects[0]);
+    state.locks = sides[0].heap->objects[objects[0]->slot]->locks;
+    for (const Node* other : objects) run.unite(objects[0], other);
+    for (size_t slot = 0; slot < state.values.size(); ++slot) {
+      pairing.fields(row, objects, slot);
+      // A loop may change any field. Its phis get their second inputs when it is closed.
+      bool is_same = run.is_name(row[0]) || (is_uniform(row) && !block->is_loop_header());
+      state.values[slot] = is_same ? row[0] : add_phi(run, block, row);
+    }
+  }
+  return joined;
+}
+
+void remove_virtual_phis(VirtualRun& run, Block* block) {
+  if (run.edits) block->phis.erase_if([&](Node* phi) { return run.bound(phi) != phi; });
+}
+
+}  // namespace
+
+VirtualHeap join_heaps(VirtualRun& run, const ObjectLiveness& liveness, Block* block, std::span<VirtualHeap> at_end) {
+  auto sides = run.graph.arena.make_array<Pairing::Side>(block->predecessors.size());
+  for (size_t i = 0; i < sides.size(); ++i) sides[i] = {&at_end[block->predecessors[i]->id], block->predecessors[i]};
+  VirtualHeap joined = join_sides(run, liveness, block, sides);
+  remove_virtual_phis(run, block);
+  return joined;
+}
+
+// Hopes that what is virtual before the loop is virtual, in the same shape, after each round.
+VirtualHeap enter_loop(VirtualRun& run, const ObjectLiveness& liveness, Block* header, VirtualHeap& before) {
+  Pairing::Side side{&before, header->loop->preheader()};
+  return join_sides(run, liveness, header, {&side, 1});
+}
+
+// The header has no restart state, so a hope that fails keeps the site, and the run is made again.
+void close_loop(VirtualRun& run, const ObjectLiveness& liveness, Block* header, VirtualHeap& at_header,
+                VirtualHeap& at_back_edge) {
+  Pairing::Side sides[] = {{&at_header, header}, {&at_back_edge, header->loop->back_edge()}};
+  auto is_new = [](const Node* phi) { return phi->inputs.size() == 1; };
+  Pairing pairing(run, liveness, header, sides);
+  pairing.pair_up([&](Node* phi, size_t side) { return side == 0 || is_new(phi) ? phi : phi->input(1); });
+  for (Row objects : pairing.pairs()) run.unite(objects[0], objects[1]);
+  if (!run.edits) return;
+
+  remove_virtual_phis(run, header);
+  for (Node* phi : header->phis) {
+    if (!is_new(phi)) phi->inputs[1] = run.value_in(at_back_edge, phi->input(1));
+  }
+  Row row = pairing.new_row();
+  for (Row objects : pairing.pairs()) {
+    for (size_t slot = 0; slot < run.layout_of(objects[0]).slots.size(); ++slot) {
+      Node* phi = pairing.fields(row, objects, slot)[0];
+      if (run.is_name(phi)) continue;
+      row[0] = phi->input(0);
+      phi->inputs = run.graph.arena.copy(row);
+    }
+  }
+}
+
+}  // namespace ijen::ir

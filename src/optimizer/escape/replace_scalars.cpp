@@ -1,0 +1,276 @@
+// Keeps the fields of objects in values, and allocates an object only on the paths where it escapes. The locks of such
+// an object are not taken:
+//   p = New; Store p.x, a; Branch rare { Call f, p }; Load p.x  =>  Branch rare { p = New; Store p.x, a; Call f, p }; a
+// (if p is not needed after the branch).
+
+#include <algorithm>
+
+#include "optimizer/escape/virtual_heap.h"
+#include "optimizer/passes.h"
+#include "optimizer/types.h"
+#include "runtime/class.h"
+
+namespace ijen::ir {
+namespace {
+
+constexpr uint64_t kLongestArray = 32;
+constexpr size_t kMostSites = 512;
+constexpr int kMostRuns = 12;
+
+Class* replaceable_class(const Node* node) {
+  if (node->is(Op::Boxed)) return node->type.klass;
+  if (node->is(Op::NewArray)) {
+    return node->input(1)->is_immediate() && node->input(1)->bits <= kLongestArray ? constant_class(node->input(0))
+                                                                                   : nullptr;
+  }
+  // The collector must see a finalizable object, and a Reference.
+  return node->is(Op::New) && node->klass->shape_kind == ShapeKind::Instance && !node->klass->has_finalizer
+             ? node->klass
+             : nullptr;
+}
+
+ArenaVector<AllocationSite> find_sites(Graph& graph) {
+  ArenaVector<AllocationSite> sites(graph.arena);
+  for (const Block* block : graph.blocks) {
+    for (Node* node : block->nodes) {
+      Class* type = replaceable_class(node);
+      if (type == nullptr || sites.size() == kMostSites) continue;
+      int32_t length = node->is(Op::NewArray) ? static_cast<int32_t>(node->input(1)->bits) : 0;
+      bool is_box = node->is(Op::Boxed);
+      AllocationSite* alike = std::find_if(sites.begin(), sites.end(), [&](const AllocationSite& site) {
+        return site.layout->klass == type && site.layout->length == length && site.layout->is_box == is_box;
+      });
+      Layout* layout =
+          alike != sites.end()
+              ? alike->layout
+              : graph.arena.make<Layout>(Layout{type, length, is_box, ArenaVector<Layout::Slot>(graph.arena)});
+      if (is_box && layout->slots.empty()) layout->slots.push_back({node->access.offset, node});
+      Node* name = graph.new_node(Op::Virtual, Rep::Ref);
+      name->slot = static_cast<int>(sites.size());
+      name->type = exact_instance(*type);
+      sites.push_back({node, name, layout});
+    }
+  }
+  return sites;
+}
+
+// Runs the nodes of the graph, in order, on virtual heaps.
+class Walker {
+ public:
+  Walker(VirtualRun& run, const ObjectLiveness& liveness)
+      : run_(run),
+        graph_(run.graph),
+        liveness_(liveness),
+        site_of_(graph_.arena.make_array<AllocationSite*>(graph_.node_count)) {
+    for (AllocationSite& site : run.sites) site_of_[site.allocation->id] = site.is_kept ? nullptr : &site;
+  }
+
+  void walk() {
+    auto at_end = graph_.arena.make_array<VirtualHeap>(graph_.blocks.size());
+    auto at_header = graph_.arena.make_array<VirtualHeap>(graph_.blocks.size());
+    auto copy_of = [&](const VirtualHeap& heap) { return VirtualHeap{graph_.arena.copy(heap.objects), heap.restart}; };
+    for (Block* block : graph_.blocks) {
+      if (block->is_loop_header()) {
+        at_header[block->id] = enter_loop(run_, liveness_, block, at_end[block->loop->preheader()->id]);
+        heap_ = copy_of(at_header[block->id]);
+      } else if (block->predecessors.size() > 1 || !block->phis.empty()) {
+        heap_ = join_heaps(run_, liveness_, block, at_end);
+      } else {
+        heap_ = block->id == 0 ? run_.empty_heap() : copy_of(at_end[block->predecessors[0]->id]);
+      }
+      walk(block);
+      at_end[block->id] = heap_;
+      if (block->successors.size() == 1 && block->successors[0]->id <= block->id) {
+        close_loop(run_, liveness_, block->successors[0], at_header[block->successors[0]->id], at_end[block->id]);
+      }
+    }
+  }
+
+ private:
+  void walk(Block* block) {
+    block_ = block;
+    std::span<Node*> nodes = block->nodes.span();
+    if (run_.edits) {
+      block->nodes = ArenaVector<Node*>(graph_.arena);
+      block->nodes.reserve(nodes.size());
+    }
+    for (Node* node : nodes) {
+      if (!absorb(node)) keep(node);
+    }
+  }
+
+  Node* input(const Node* node, size_t index) const { return run_.value_in(heap_, node->input(index)); }
+  FrameState* translate(FrameState* state) { return run_.edits ? run_.translate(heap_, state) : state; }
+
+  void keep(Node* node) {
+    bool is_decided = decide_identity(node);
+    for (size_t i = is_decided ? 2 : 0; i < node->inputs.size(); ++i) {
+      Node* value = input(node, i);
+      if (run_.is_name(value)) value = run_.escape(heap_, value, block_, node);
+      if (run_.edits) node->inputs[i] = value;
+    }
+    if (node->state != nullptr) node->state = translate(node->state);
+    if (run_.edits) block_->nodes.push_back(node);
+    if (node->has(effect::kWrites)) {
+      heap_.restart = nullptr;
+    } else if (node->state != nullptr) {
+      heap_.restart = node->state;
+    }
+  }
+
+  // A virtual object is no other object. That is not so for a box, which may be the cache's.
+  bool decide_identity(Node* node) {
+    if (!(node->is(Op::Guard) || node->is(Op::Branch) || node->is(Op::Select)) || node->input(0)->rep != Rep::Ref)
+      return false;
+    Node* a = input(node, 0);
+    Node* b = input(node, 1);
+    auto is_unique = [&](const Node* value, const Node* other) {
+      return run_.is_name(value) && (!run_.layout_of(value).is_box || other->is_zero());
+    };
+    if (!is_unique(a, node->input(1)) && !is_unique(b, node->input(0))) return false;
+    if (run_.edits) {
+      node->inputs[0] = graph_.int_constant(a == b ? 0 : 1);
+      node->inputs[1] = graph_.int_constant(0);
+    }
+    return true;
+  }
+
+  // Does the node's work on the virtual heap, if it can.
+  bool absorb(Node* node) {
+    if (AllocationSite* site = site_of_[node->id]) return allocate(*site);
+    Node* object = node->inputs.empty() ? nullptr : input(node, 0);
+    if (object == nullptr || !run_.is_name(object)) return false;
+    Layout& layout = *run_.sites[object->slot].layout;
+    switch (node->op) {
+      case Op::ClassOf: run_.bind(node, graph_.class_constant(*layout.klass)); return true;
+      case Op::ArrayLength: run_.bind(node, graph_.int_constant(layout.length)); return true;
+      case Op::Load:
+      case Op::Store: return access(node, object, layout);
+      case Op::MonitorEnter:
+        if (layout.is_box) return false;
+        ++run_.change(heap_, object).locks;
+        if (run_.edits)
+          run_.compilation.decide(Verdict::LockRemoved, *node->state, "no other thread can see the object");
+        return true;
+      case Op::MonitorExit: --run_.change(heap_, object).locks; return true;
+      default: return false;
+    }
+  }
+
+  bool allocate(AllocationSite& site) {
+    Node* node = site.allocation;
+    if (node->state != nullptr) heap_.restart = translate(node->state);
+    heap_.objects[site.name->slot] = nullptr;
+    ObjectState& state = run_.change(heap_, site.name);
+    if (site.layout->is_box) state.values[0] = input(node, 1);
+    run_.bind(node, site.name);
+    return true;
+  }
+
+  // Code that cannot run may use an object as one of another class.
+  static bool is_valid_access(const Node* node, const Layout& layout) {
+    const Access& access = node->access;
+    if (access.is_unsafe || !node->input(1)->is_immediate()) return false;
+    if (!layout.klass->is_array()) return node->field != nullptr && layout.klass->is_subtype_of(*node->field->holder);
+    return access.alias == alias::of_array(layout.klass->component->kind) && access.offset == kElementsOffset &&
+           node->input(1)->bits < static_cast<uint64_t>(layout.length);
+  }
+
+  bool access(Node* node, Node* object, Layout& layout) {
+    if (!is_valid_access(node, layout) || (layout.is_box && node->is(Op::Store))) return false;
+    auto offset = static_cast<int32_t>(node->access.offset + (node->input(1)->bits << node->access.shift));
+    size_t slot = 0;
+    while (slot < layout.slots.size() && layout.slots[slot].offset != offset) ++slot;
+    if (node->is(Op::Store)) {
+      if (slot == layout.slots.size()) layout.slots.push_back({offset, node});
+      Node* value = input(node, 2);
+      run_.change(heap_, object).values[slot] = value;
+    } else if (slot == layout.slots.size()) {
+      run_.bind(node, graph_.constant(node->rep, 0));
+    } else {
+      run_.bind(node, narrowed(node->access.kind, run_.field_in(heap_, object, slot)));
+    }
+    return true;
+  }
+
+  Node* narrowed(Kind kind, Node* value) {
+    if (kind >= Kind::Int || !run_.edits || value->is_zero()) return value;
+    bool is_signed = kind == Kind::Byte || kind == Kind::Short;
+    Node* node = is_signed
+                     ? graph_.new_node(Op::Narrow, Rep::Int, {value})
+                     : graph_.new_node(Op::And, Rep::Int, {value, graph_.integer(Rep::Int, type_of_kind(kind).max)});
+    if (is_signed) node->access.kind = kind;
+    node->block = block_;
+    block_->nodes.push_back(node);
+    return node;
+  }
+
+  VirtualRun& run_;
+  Graph& graph_;
+  const ObjectLiveness& liveness_;
+  std::span<AllocationSite*> site_of_;  // By node id.
+  Block* block_ = nullptr;
+  VirtualHeap heap_;
+};
+
+std::string_view reason_to_keep(const AllocationSite& site) {
+  if (site.escape == nullptr) return "it meets another object where paths join";
+  if (site.escape->is(Op::Return)) return "it is returned";
+  if (site.escape->has(effect::kSafepoint) && !site.escape->is(Op::MonitorEnter)) return "it is passed to a call";
+  return site.escape->is(Op::Store) ? "it is stored in another object, or at an unknown index"
+                                    : "its address is needed";
+}
+
+void explain(Compilation& compilation, const AllocationSite& site) {
+  const FrameState* where = site.allocation->state;
+  if (where == nullptr) return;
+  Decision decision{Verdict::AllocationRemoved, where->method, where->bci,
+                    "it never escapes",         nullptr,       site.layout->klass};
+  if (site.is_kept) {
+    decision.verdict = Verdict::AllocationKept;
+    decision.reason = reason_to_keep(site);
+  } else if (site.escaped > 0) {
+    decision.reason = "it is allocated only on a rare path, where it escapes";
+  }
+  compilation.decide(decision);
+}
+
+}  // namespace
+
+bool replace_scalars(Compilation& compilation) {
+  ArenaVector<AllocationSite> sites = find_sites(compilation.graph);
+  if (sites.empty()) return false;
+  auto all_are_kept = [&] {
+    return std::all_of(sites.begin(), sites.end(), [](const AllocationSite& site) { return site.is_kept; });
+  };
+  ObjectLiveness liveness(compilation.graph, sites.span());
+  for (int runs = 1; !all_are_kept(); ++runs) {
+    VirtualRun trial(compilation, sites.span(), false);
+    Walker(trial, liveness).walk();
+    if (!trial.keep_escaping_sites()) break;
+    if (runs == kMostRuns) return false;
+  }
+  for (const AllocationSite& site : sites) explain(compilation, site);
+  if (all_are_kept()) return false;
+  VirtualRun run(compilation, sites.span(), true);
+  Walker(run, liveness).walk();
+  return true;
+}
+
+// What only the pass above needs.
+bool remove_escape_hints(Compilation& compilation) {
+  bool has_boxes = false;
+  for (Block* block : compilation.graph.blocks) {
+    block->nodes.erase_if([&](Node* node) {
+      if (node->is(Op::Boxed)) {
+        node->replacement = node->input(0);
+        has_boxes = true;
+      }
+      return node->is(Op::Checkpoint);
+    });
+  }
+  if (has_boxes) apply_replacements(compilation.graph);
+  return true;
+}
+
+}  // namespace ijen::ir

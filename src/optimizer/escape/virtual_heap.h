@@ -1,0 +1,135 @@
+#pragma once
+
+#include "optimizer/compilation.h"
+
+// [DESIGN] Partial escape analysis
+// The pass runs the graph on a heap of *virtual* objects, whose fields are nodes. An object is named by the site that
+// made it, and becomes real only at the place where it escapes, so a rare path pays for it and the common one does not.
+// Where paths join, objects are paired up from the live values; a pair stays virtual if that keeps distinct objects
+// distinct. The run is first made without touching the graph. A site whose objects escape often, or where there is no
+// frame state to allocate with, is *kept* as it was written, and the run repeats until no more are; the last run edits.
+namespace ijen::ir {
+
+// The fields that the graph ever writes in objects of one class and length.
+struct Layout {
+  struct Slot {
+    int32_t offset;
+    Node* store;  // One that writes it; for a box, the Boxed node.
+  };
+
+  Class* klass;
+  int32_t length;
+  bool is_box;
+  ArenaVector<Slot> slots;
+};
+
+struct AllocationSite {
+  Node* allocation;
+  Node* name;  // Its Virtual node, whose `slot` is the site's index.
+  Layout* layout;
+  bool is_kept = false;
+  const Node* escape = nullptr;  // The hottest, to explain.
+  float escape_frequency = 0;
+  // In this run: sites whose objects meet are one group, and are judged together.
+  int group = 0;
+  float made = 0, escaped = 0;
+};
+
+// One object at one place. Never changed once a heap holds it.
+struct ObjectState {
+  Node* real = nullptr;
+  std::span<Node*> values;  // By layout slot; null or missing is zero. A virtual object appears as its name.
+  int locks = 0;
+};
+
+// What is known at one place.
+struct VirtualHeap {
+  std::span<const ObjectState*> objects;  // By site; null if it is dead or not yet made.
+  FrameState* restart = nullptr;          // A state from which running again would repeat no effect.
+};
+
+// The values that may name a virtual object, and which of them are live on entry to each block.
+class ObjectLiveness {
+ public:
+  ObjectLiveness(Graph& graph, std::span<const AllocationSite> sites);
+
+  // Without the block's own phis.
+  template <class Visit>
+  void for_each_live(const Block* block, Visit visit) const {
+    for (size_t word = 0; word < words_; ++word) {
+      for (uint64_t bits = row(block->id)[word]; bits != 0; bits &= bits - 1)
+        visit(values_[64 * word + __builtin_ctzll(bits)]);
+    }
+  }
+
+ private:
+  void find_values(Graph& graph, std::span<const AllocationSite> sites);
+  void scan(Graph& graph, const Block& block);
+  uint64_t* row(uint32_t block) const { return live_.data() + block * words_; }
+
+  ArenaVector<Node*> values_;
+  std::span<int> indexes_;  // By node id; negative for any other value.
+  size_t words_ = 0;
+  std::span<uint64_t> live_;
+};
+
+// One run, and the operations on virtual heaps that the nodes of a block and the joins between blocks share.
+class VirtualRun {
+ public:
+  VirtualRun(Compilation& owner, std::span<AllocationSite> all_sites, bool edits_graph);
+
+  Compilation& compilation;
+  Graph& graph;
+  const std::span<AllocationSite> sites;
+  const bool edits;
+
+  void bind(const Node* node, Node* value) { bindings_[node->id] = value; }
+  Node* bound(Node* node) const {
+    return node->id < bindings_.size() && bindings_[node->id] != nullptr ? bindings_[node->id] : node;
+  }
+  bool is_name(const Node* value) const {
+    return value->is(Op::Virtual) && static_cast<size_t>(value->slot) < sites.size() &&
+           sites[value->slot].name == value;
+  }
+  // A real value, or the name of an object that is virtual in this heap.
+  Node* value_in(const VirtualHeap& heap, Node* node) const;
+  Node* field_in(const VirtualHeap& heap, const Node* name, size_t slot) const;
+  const Layout& layout_of(const Node* name) const { return *sites[name->slot].layout; }
+  static Kind kind_of(const Layout::Slot& slot) { return slot.store->access.kind; }
+
+  VirtualHeap empty_heap() const;
+  ObjectState& change(VirtualHeap& heap, const Node* name) const;
+  // Stands for any real value while nothing is edited.
+  Node* unknown() const { return graph.null(); }
+
+  // Allocates the object, and those that it holds, at the end of the block so far. Gives the real object.
+  Node* escape(VirtualHeap& heap, Node* name, Block* block, const Node* cause);
+  FrameState* translate(const VirtualHeap& heap, FrameState* state);
+
+  void unite(const Node* name, const Node* other);
+  // Keeps the sites that this run found not worth replacing. Says whether there were any.
+  bool keep_escaping_sites();
+
+ private:
+  struct Escape;
+
+  int group_of(int site);
+  void make_real(Escape& escaping, Node* name);
+  void write_field(Escape& escaping, Node* object, const Layout::Slot& slot, Node* value);
+  bool translate_values(const VirtualHeap& heap, std::span<Node* const> from, ArenaVector<Node*>& to);
+  FrameState* translate_frame(const VirtualHeap& heap, FrameState* frame);
+  Node* mention(const VirtualHeap& heap, Node* value);
+
+  std::span<Node*> bindings_;
+  ArenaVector<Node*> mentioned_;  // The virtual objects that the state being translated reaches.
+  ArenaVector<Node*> slots_, locks_;
+  ArenaVector<FrameState*> last_copies_;  // By inlining depth, so that neighbouring states go on sharing their callers.
+};
+
+// These give the heap at the start of a block, from those at the ends of its predecessors (by block id).
+VirtualHeap join_heaps(VirtualRun& run, const ObjectLiveness& liveness, Block* block, std::span<VirtualHeap> at_end);
+VirtualHeap enter_loop(VirtualRun& run, const ObjectLiveness& liveness, Block* header, VirtualHeap& before);
+void close_loop(VirtualRun& run, const ObjectLiveness& liveness, Block* header, VirtualHeap& at_header,
+                VirtualHeap& at_back_edge);
+
+}  // namespace ijen::ir

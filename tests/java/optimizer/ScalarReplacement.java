@@ -1,0 +1,96 @@
+// flags: -Xbatch
+// reference: no
+// skip: interpreter baseline optimizer deopt gc
+import java.util.List;
+import java.util.Optional;
+
+/** Objects that do not escape are not allocated. Each near miss must still be. */
+public class ScalarReplacement {
+    record Pair(long left, long right) {
+        Pair next() { return new Pair(right, left + right); }
+    }
+
+    record Nest(Pair pair, Object other) {}
+
+    static final class Counter {
+        int count;
+
+        synchronized void add(int amount) { count += amount; }
+    }
+
+    static final List<Integer> NUMBERS = new java.util.ArrayList<>(List.of(1, 2, 3));
+    static Object sink;
+
+    static long throughLoop(int seed) {
+        Pair pair = new Pair(seed, 1);
+        for (int i = 0; i < 5; i++) pair = (seed & i) == 0 ? pair.next() : new Pair(i, pair.left);
+        return pair.right;
+    }
+
+    static long nested(int seed) {
+        Nest nest = seed % 3 == 0 ? new Nest(new Pair(1, seed), "a") : new Nest(new Pair(seed, 2), null);
+        return nest.pair.left + (nest.other == null ? 0 : nest.pair.right);
+    }
+
+    /** The merged object is one of the two that are still in use, so it cannot be a copy. */
+    static long aliased(int seed) {
+        Counter first = new Counter();
+        Counter second = new Counter();
+        (seed % 3 == 0 ? first : second).count = seed;
+        return first.count - second.count;
+    }
+
+    static long escaping(int seed, int mask) {
+        Pair pair = new Pair(seed, 7);
+        if ((seed & mask) == 0) sink = new Nest(pair, pair);
+        return seed;
+    }
+
+    static long boxed(int seed) {
+        Long total = 0L;
+        for (int i = 0; i < 4; i++) total += seed * 1000L;
+        return total;
+    }
+
+    static long locked(int seed) {
+        Counter counter = new Counter();
+        synchronized (counter) {
+            counter.add(seed);
+        }
+        return counter.count;
+    }
+
+    static long lockedAndShared(int seed) {
+        Counter counter = new Counter();
+        synchronized (counter) {
+            if ((seed & 255) == 0) sink = counter;
+            counter.add(seed);
+        }
+        return seed;
+    }
+
+    static long varargs(int... values) {
+        return values[0] + values[values.length - 1];
+    }
+
+    static long iterated(int seed) {
+        for (int number : NUMBERS) seed = seed * 3 + number;
+        return seed;
+    }
+
+    public static void main(String[] args) {
+        Allocation.none("a loop variable", ScalarReplacement::throughLoop);
+        Allocation.none("nested objects", ScalarReplacement::nested);
+        Allocation.some("an alias", ScalarReplacement::aliased);
+        double rare = Allocation.bytesPerCall(seed -> escaping(seed, 255));
+        Check.that(rare > 0 && rare < 1, "a rare escape allocates " + rare + " bytes a call");
+        Allocation.some("a usual escape", seed -> escaping(seed, 0));
+        Allocation.none("boxes", ScalarReplacement::boxed);
+        Allocation.some("a stored box", seed -> (Integer) (sink = seed + 1000));
+        Allocation.none("a locked object", ScalarReplacement::locked);
+        Allocation.some("an object that escapes while locked", ScalarReplacement::lockedAndShared);
+        Allocation.none("varargs", seed -> varargs(seed, 2, 3));
+        Allocation.none("an iterator", ScalarReplacement::iterated);
+        Allocation.none("an Optional chain", seed -> Optional.of(seed + 1000).map(n -> n * seed).map(n -> n + 1L).orElseThrow());
+    }
+}
