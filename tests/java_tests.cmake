@@ -67,7 +67,7 @@ function(add_java_test source)
     endif()
   endforeach()
 
-  list(FILTER flags INCLUDE REGEX "^--add-exports=")
+  list(FILTER flags INCLUDE REGEX "^--add-(exports|modules)=")
   set(javac_flags ${javac_flags} ${flags} PARENT_SCOPE)
 endfunction()
 

@@ -8,6 +8,7 @@
 #include "runtime/member_lookup.h"
 #include "runtime/monitor.h"
 #include "runtime/optimized_code.h"
+#include "runtime/stack_overflow.h"
 #include "runtime/tiering.h"
 #include "runtime/unoptimized_frame.h"
 #include "runtime/unwinding.h"
@@ -35,7 +36,7 @@ JavaFrame calling_position(Thread& thread) {
 
 void poll(Thread& thread) {
   thread.poll();
-  if (thread.stack_exhausted(thread.exit_frame)) return raise(throw_stack_overflow(thread));
+  if (!check_stack(thread, thread.exit_frame).ok()) return;
   to_register(thread.deliver_stop());
 }
 
@@ -127,7 +128,7 @@ void warm_up(Thread& thread) {
   Frame frame = caller_of(thread.exit_frame);
   auto [method, bci] = position_of(frame);
   auto* frame_end = reinterpret_cast<uint8_t*>(frame.base) - UnoptimizedFrame::bytes_for(method->code());
-  if (bci == kEntryBci && thread.stack_exhausted(frame_end)) return raise(throw_stack_overflow(thread));
+  if (bci == kEntryBci && !check_stack(thread, frame_end).ok()) return;
   if (!thread.deliver_stop().ok()) return;
   if (method->budget < 0) consider_higher_tier(thread);
 }

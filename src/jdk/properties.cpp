@@ -40,6 +40,10 @@ std::vector<std::pair<std::string, std::string>> system_properties() {
   if (!options.boot_class_path_append.empty())
     set_property(all, "jdk.boot.class.path.append", options.boot_class_path_append);
   for (const auto& [name, value] : options.properties) {
+    // These describe the VM, so -D cannot change them.
+    if (name == "java.vm.name" || name == "java.vm.version" || name == "java.vm.vendor" || name == "jdk.debug" ||
+        name.starts_with("java.vm.specification."))
+      continue;
     // The library's own native code must stay within reach.
     bool appends = name == "sun.boot.library.path";
     set_property(all, name, appends ? concat(options.java_home, "/lib:", value) : value);

@@ -272,7 +272,7 @@ Result<Ref> attribute_bytes(Thread& thread, Bytes attribute) {
 Result<Ref> attribute_string(Thread& thread, const ClassFile& file, Bytes attribute) {
   // Old class versions may use the name of an attribute that the parser does not check for them.
   if (attribute.size() != 2 || file.tag(read_u16(attribute.data())) != Tag::Utf8) return Ref();
-  return new_string(thread, file.utf8(read_u16(attribute.data())));
+  return intern_string(thread, file.utf8(read_u16(attribute.data())));
 }
 
 Result<Ref> new_class_array(Thread& thread, std::span<Class* const> classes) {

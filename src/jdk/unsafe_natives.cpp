@@ -209,16 +209,25 @@ int32_t load_average(Thread& /*thread*/, Ref /*self*/, Ref averages, int32_t cou
   return getloadavg(averages.elements<double>(), count);
 }
 
+// Throws at once if the access faulted; see note_memory_fault.
+template <auto kFunction>
+Result<Value> access(Thread& thread, Method& method, Arguments arguments) {
+  Result<Value> result = builtin<kFunction>(thread, method, arguments);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  if (thread.stop_exception) TRY(thread.deliver_stop());
+  return result;
+}
+
 constexpr Builtin row(std::string_view name, NativeHandler handler) {
   return {"jdk/internal/misc/Unsafe", name, "", handler};
 }
 
-#define IJEN_ACCESSORS(Type, getter, T)                                                                               \
-  row("get" #Type, builtin<getter>), row("get" #Type "Volatile", builtin<getter>), row("put" #Type, builtin<put<T>>), \
-      row("put" #Type "Volatile", builtin<put_volatile<T>>)
-#define IJEN_ATOMICS(Type, T)                              \
-  row("compareAndSet" #Type, builtin<compare_and_set<T>>), \
-      row("compareAndExchange" #Type, builtin<compare_and_exchange<T>>)
+#define IJEN_ACCESSORS(Type, getter, T)                                                                            \
+  row("get" #Type, access<getter>), row("get" #Type "Volatile", access<getter>), row("put" #Type, access<put<T>>), \
+      row("put" #Type "Volatile", access<put_volatile<T>>)
+#define IJEN_ATOMICS(Type, T)                             \
+  row("compareAndSet" #Type, access<compare_and_set<T>>), \
+      row("compareAndExchange" #Type, access<compare_and_exchange<T>>)
 
 constexpr Builtin kBuiltins[] = {
     IJEN_ACCESSORS(Boolean, get_boolean, bool),
@@ -244,9 +253,9 @@ constexpr Builtin kBuiltins[] = {
     row("allocateMemory0", builtin<allocate_memory>),
     row("reallocateMemory0", builtin<reallocate_memory>),
     row("freeMemory0", builtin<free_memory>),
-    row("setMemory0", builtin<set_memory>),
-    row("copyMemory0", builtin<copy_memory>),
-    row("copySwapMemory0", builtin<copy_swap_memory>),
+    row("setMemory0", access<set_memory>),
+    row("copyMemory0", access<copy_memory>),
+    row("copySwapMemory0", access<copy_swap_memory>),
     row("objectFieldOffset0", builtin<field_offset<false>>),
     row("objectFieldOffset1", builtin<named_field_offset>),
     row("staticFieldOffset0", builtin<field_offset<true>>),

@@ -61,7 +61,8 @@ Access Compilation::access_to(Field& field) {
   return {.offset = static_cast<int32_t>(field.offset),
           .alias = facts.alias,
           .kind = field.kind,
-          .is_ordered = field.is_volatile(),
+          // Closing a shared scope frees its memory, so no loop may check its state only once.
+          .is_ordered = field.is_volatile() || field.holder->name == "jdk/internal/foreign/SharedScope",
           .is_final = facts.is_final};
 }
 

@@ -41,8 +41,7 @@ bool has_promising_argument(const Invocation& call) {
 
 std::string_view obstacle_to(const Method& target) {
   if (target.kind != MethodKind::Bytecode) return "it has no bytecode";
-  if (target.has_hint(hint::kDontInline | hint::kReservedStack) || is_privileged_boundary(target))
-    return "it needs its own frame";
+  if (target.has_hint(hint::kDontInline) || is_privileged_boundary(target)) return "it needs its own frame";
   if (target.holder->state == ClassState::Loaded) return "its class is not linked";
   const FeedbackVector* feedback = target.feedback.acquire();
   if (feedback != nullptr && feedback->not_optimizable) return "it cannot be optimized";

@@ -4,6 +4,7 @@
 
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
+#include "runtime/world.h"
 
 namespace ijen {
 namespace {
@@ -41,6 +42,21 @@ void wake_for_interrupt(Thread& target) {
   target.wakeup.give();
 }
 
+// A signal handler cannot allocate, so a mirror, which is no Throwable and never moves, stands for the error.
+void note_memory_fault(Thread& thread) {
+  if (!thread.stop_exception) thread.stop_exception = core.throwable->mirror;
+  thread.stack_limit.store(Thread::kPollRequested);
+}
+
+Result<void> Thread::deliver_stop() {
+  if (!stop_exception) return {};
+  Ref throwable = stop_exception;
+  stop_exception = {};
+  World::lower_limit(*this);
+  if (throwable != core.throwable->mirror) return throw_object(*this, throwable);
+  return throw_new(*this, "java/lang/InternalError", "a fault occurred in an unsafe memory access operation");
+}
+
 Result<void> sleep(Thread& thread, int64_t milliseconds) {
   if (milliseconds < 0) return throw_new(thread, "java/lang/IllegalArgumentException", "timeout value is negative");
   if (milliseconds == 0) {
@@ -56,6 +72,7 @@ Result<void> sleep(Thread& thread, int64_t milliseconds) {
     }
     set_status(thread.java_thread, ThreadStatus::Runnable);
   }
+  thread.poll();  // It may have been suspended meanwhile.
   return check_interrupt(thread, "sleep interrupted");
 }
 
@@ -70,6 +87,7 @@ Result<void> park(Thread& thread, Deadline deadline) {
     }
     set_status(thread.java_thread, ThreadStatus::Runnable);
   }
+  thread.poll();
   return thread.deliver_stop();
 }
 

@@ -26,6 +26,10 @@ Result<void> check_interrupt(Thread& thread, const char* message = nullptr);
 // Call after setting the Java object's flag or a stop_exception.
 void wake_for_interrupt(Thread& target);
 
+// For a signal handler: the running thread touched a mapped file past its end. It throws InternalError at its next
+// poll, as if Thread.stop had sent one.
+void note_memory_fault(Thread& thread);
+
 Result<void> sleep(Thread& thread, int64_t milliseconds);
 Result<void> park(Thread& thread, Deadline deadline);
 

@@ -53,11 +53,13 @@ Result<void> store_constant_values(Thread& thread, Class& type) {
   return {};
 }
 
+Result<void> initialize_linked(Thread& thread, Class& type);
+
 Result<void> initialize_interfaces_with_defaults(Thread& thread, Class& type) {
   for (Class* interface : type.interfaces) {
     // The state of an interface says nothing of its superinterfaces, which initializing it leaves alone.
     if (interface->inherits_default) TRY(initialize_interfaces_with_defaults(thread, *interface));
-    if (interface->declares_default) TRY(initialize_class(thread, *interface));
+    if (interface->declares_default) TRY(initialize_linked(thread, *interface));
   }
   return {};
 }
@@ -66,7 +68,7 @@ Result<void> initialize_interfaces_with_defaults(Thread& thread, Class& type) {
 Result<void> initialize_before_own_code(Thread& thread, Class& type) {
   TRY(store_constant_values(thread, type));
   if (type.is_interface() || type.super == nullptr) return {};
-  TRY(initialize_class(thread, *type.super));
+  TRY(initialize_linked(thread, *type.super));
   for (Class* interface : type.all_interfaces) {
     if (interface->declares_default && !interface->is_initialized()) {
       return initialize_interfaces_with_defaults(thread, type);
@@ -125,17 +127,9 @@ Thrown throw_failed_earlier(Thread& thread, Class& type) {
   return cause ? throw_with_cause(thread, kError, message, cause) : throw_new(thread, kError, message);
 }
 
-}  // namespace
-
-Result<void> initialize_class(Thread& thread, Class& type) {
-  ClassState state = type.state.load(std::memory_order_acquire);
-  if (state == ClassState::Initialized) return {};
-  if (state == ClassState::Initializing && type.initializing_thread == &thread) return {};
-  TRY(link_class(thread, type));
-  // Overflowing here leaves the class usable, which overflowing in its initializer would not.
-  if (thread.stack_exhausted()) return throw_stack_overflow(thread);
-
-  state = claim(thread, type);
+Result<void> initialize_linked(Thread& thread, Class& type) {
+  if (type.is_initialized()) return {};
+  ClassState state = claim(thread, type);
   if (state == ClassState::Failed) return throw_failed_earlier(thread, type);
   if (state != ClassState::Linked) return {};
   if (!initialize_before_own_code(thread, type).ok()) return fail(thread, type);
@@ -145,6 +139,18 @@ Result<void> initialize_class(Thread& thread, Class& type) {
   }
   finish(thread, type, ClassState::Initialized);
   return {};
+}
+
+}  // namespace
+
+Result<void> initialize_class(Thread& thread, Class& type) {
+  ClassState state = type.state.load(std::memory_order_acquire);
+  if (state == ClassState::Initialized) return {};
+  if (state == ClassState::Initializing && type.initializing_thread == &thread) return {};
+  TRY(link_class(thread, type));
+  // Overflowing here leaves the class usable, which overflowing in its initializer would not.
+  if (thread.stack_exhausted()) return throw_stack_overflow(thread);
+  return initialize_linked(thread, type);
 }
 
 }  // namespace ijen

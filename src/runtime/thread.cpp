@@ -12,7 +12,6 @@
 #include "base/check.h"
 #include "runtime/collection.h"
 #include "runtime/continuation.h"
-#include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/monitor.h"
 #include "runtime/safepoint.h"
@@ -125,14 +124,6 @@ void Thread::detach() {
   }
   current_ = nullptr;
   destroy();
-}
-
-Result<void> Thread::deliver_stop() {
-  if (!stop_exception) return {};
-  Ref throwable = stop_exception;
-  stop_exception = {};
-  World::lower_limit(*this);
-  return throw_object(*this, throwable);
 }
 
 void Thread::visit_roots(SlotVisitor visitor) {

@@ -1,4 +1,5 @@
-// Hardware faults and aborts: null checks that optimized code leaves to the processor, and the crash report.
+// Hardware faults and aborts: null checks that optimized code leaves to the processor, mapped files that
+// were truncated, and the crash report.
 #include <ucontext.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -10,6 +11,8 @@
 
 #include "base/symbols.h"
 #include "jdk/java_threads.h"
+#include "jdk/x64/instruction_length.h"
+#include "runtime/blocking.h"
 #include "runtime/code_space.h"
 #include "runtime/optimized_code.h"
 #include "runtime/thread_report.h"
@@ -49,7 +52,7 @@ class StackPrinter {
     frame_ = reinterpret_cast<StackFrame*>(registers[REG_RBP]);
     if (is_generated_code(pc_)) {
       print("  %-12s %p\n", "generated", pc_);
-      attempt([&] { guess_running_method(); });
+      attempt([&] { describe_running_method(); });
     } else if (find_native_symbol(pc_).library == nullptr) {
       print("  %-12s %p, perhaps called from:\n", "nowhere", pc_);
       attempt([&] { print_frame({frame_, *reinterpret_cast<const uint8_t**>(registers[REG_RSP])}); });
@@ -81,7 +84,10 @@ class StackPrinter {
   }
 
   // Away from a call there is no marker to say what kind of frame this is.
-  void guess_running_method() {
+  void describe_running_method() {
+    if (const OptimizedCode* code = optimized_code_at(pc_)) {
+      return print("  %-12s %s+%#lx\n", "optimized", code->method->qualified_name().c_str(), pc_ - code->start);
+    }
     const UnoptimizedFrame& header = UnoptimizedFrame::of(frame_);
     Method* method = header.method;
     if (method == &method->holder->methods[method->index]) {
@@ -182,6 +188,15 @@ void print_machine_state(const greg_t* registers) {
   die();
 }
 
+// Unsafe is the only way that Java code reaches a mapped file.
+bool is_in_unsafe_access(const Thread& thread, const uint8_t* pc) {
+  if (thread.in_safe_region()) return false;
+  // A leaf routine that generated code called has no exit frame either.
+  if (is_generated_code(pc) || thread.exit_frame == nullptr) return static_cast<bool>(thread.java_thread);
+  Frame frame = caller_of(thread.exit_frame);
+  return frame.marker == kNativeMarker && position_of(frame).method->holder->name == "jdk/internal/misc/Unsafe";
+}
+
 void handle_fault(int number, siginfo_t* info, void* context) {
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   const auto* pc = reinterpret_cast<const uint8_t*>(registers[REG_RIP]);
@@ -190,6 +205,12 @@ void handle_fault(int number, siginfo_t* info, void* context) {
       registers[REG_RIP] = reinterpret_cast<greg_t>(continuation);
       return;
     }
+  }
+  Thread* thread = Thread::current();
+  if (number == SIGBUS && info->si_code == BUS_ADRERR && thread != nullptr &&
+      reinterpret_cast<uintptr_t>(info->si_addr) >= address_map::kEnd && is_in_unsafe_access(*thread, pc)) {
+    registers[REG_RIP] += static_cast<greg_t>(memory_instruction_length(pc));
+    return note_memory_fault(*thread);
   }
   report_crash(number, *info, registers);
 }
