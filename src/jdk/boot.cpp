@@ -12,6 +12,7 @@
 #include "jdk/java_threads.h"
 #include "jdk/jni/binding.h"
 #include "jdk/jni/functions.h"
+#include "jdk/jni/native_call.h"
 #include "optimizer/optimizer.h"
 #include "runtime/calls.h"
 #include "runtime/class_loader.h"
@@ -101,6 +102,7 @@ std::string boot() {
   start_baseline_tiers();
   start_optimizer();
   engine.link_native = link_native;
+  engine.native_function = bound_function;
   create_jni_functions();
   register_jni_roots();
 

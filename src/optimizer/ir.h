@@ -87,6 +87,7 @@ struct Node {
   bool if_unordered = false;
   Surprise surprise{};
   bool is_full = false;
+  bool assumes_failure = false;   // A guard's state is right only if its test has failed.
   uint8_t stable_dimensions = 0;  // Of a constant array whose elements change only from zero.
   uint32_t id = 0;                // Below Graph::node_count, for side tables.
   uint32_t use_count = 0;         // By nodes and frame states; valid after count_uses.

@@ -2,6 +2,7 @@
 
 #include "optimizer/intrinsics.h"
 #include "optimizer/types.h"
+#include "runtime/engine.h"
 #include "runtime/leaf_routines.h"
 
 namespace ijen::ir {
@@ -46,8 +47,8 @@ bool equals(const IntrinsicCall& call) {
 // very same function gives the same result in every tier.
 bool native_function(const IntrinsicCall& call) {
   const Method& target = *call.invocation.target;
-  if (target.kind != MethodKind::Native || target.native_code == nullptr) return false;
-  return call.give(add_leaf_call(call, Op::CallPure, Rep::Double, target.native_code, alias::kThread));
+  void* function = target.kind == MethodKind::Native ? engine.native_function(target) : nullptr;
+  return function != nullptr && call.give(add_leaf_call(call, Op::CallPure, Rep::Double, function, alias::kThread));
 }
 
 constexpr std::string_view kLatin1 = "java/lang/StringLatin1", kUtf16 = "java/lang/StringUTF16";

@@ -179,6 +179,7 @@ class Resimplifier {
       (side == 0 ? test.negated() : test).store_in(guard);
       guard->surprise = exit->surprise;
       guard->state = exit->state;
+      guard->assumes_failure = true;
       insert_before_terminator(block, guard);
       return simplifier_.facts.learn(Test::of(guard));
     }

@@ -21,6 +21,7 @@ struct Engine {
 
   // Set by the JDK layer: the first handler of every native method, which binds it and then runs it.
   NativeHandler link_native;
+  void* (*native_function)(const Method&);  // The JNI function that a method is bound to, or null.
 };
 extern Engine engine;
 

@@ -131,7 +131,7 @@ void Emitter::record_safepoint(SiteKind kind, const ir::Block* landing_pad) {
 void Emitter::emit_guard() {
   JumpCondition holds = emit_test();
   jump_if(opposite(holds), add_exit(*instruction_->node));
-  if (!options.stress_deoptimization) return;
+  if (!options.stress_deoptimization || instruction_->node->assumes_failure) return;
   sub(dword[absolute(guards_until_drill())], 1);
   js(add_exit(*instruction_->node));
   exits_.back().is_drill = true;
