@@ -17,7 +17,7 @@ Result<bool> verify_class(TypeOracle& oracle, ClassError& error) {
   };
   bool is_good = file.major_version >= kFirstWithStackMaps && all_methods_pass(verification::check_stack_maps);
   // JVMS 4.10 lets version 50 fall back, for tools that changed code without its stack maps.
-  if (!is_good && !types.load_failed() && file.major_version <= kFirstWithStackMaps) {
+  if (!is_good && !types.load_failed() && file.major_version <= kFirstWithStackMaps && checker.may_fall_back()) {
     types.let_arrays_pass_for_interfaces();
     is_good = all_methods_pass(verification::infer_types);
   }

@@ -7,7 +7,7 @@ import java.util.Random;
  */
 public final class ClassMutants extends ClassLoader {
     private static final String[] SAMPLES = {"java/util/Optional", "java/util/StringJoiner", "java/io/PushbackReader",
-        "java/util/concurrent/TimeUnit", "java/util/function/Predicate", "java/util/concurrent/Semaphore",
+        "java/util/concurrent/TimeUnit", "java/util/function/Predicate", "java/util/Objects",
         "java/lang/runtime/SwitchBootstraps", "java/util/Timer", "java/util/BitSet", "java/io/BufferedOutputStream",
         "sun/security/pkcs/SignerInfo$AlgorithmInfo", "java/lang/constant/ClassDesc"};
     /** Old versions bring in type inference. */
@@ -29,7 +29,7 @@ public final class ClassMutants extends ClassLoader {
             type.getFields();
             return "accepted";
         } catch (LinkageError | SecurityException error) {
-            return stage + " " + error.getClass().getSimpleName() + " # " + String.valueOf(error.getMessage()).replaceAll("[^ -~]+", " ");
+            return stage + ": " + error.toString().replaceAll("[^ -~]+", " ");
         }
     }
 

@@ -49,10 +49,10 @@ final class Expressions {
     }
 
     private String index(String array, int depth) {
-        if (!counters.isEmpty() && chance(65)) return pick(counters) + (chance(15) ? pick(" + 1", " - 1", " + 3", " * 2") : "");
+        if (!counters.isEmpty() && chance(65)) return pick(counters) + (chance(10) ? pick(" + 1", " - 1", " + 3", " * 2") : "");
         if (chance(30)) return Integer.toString(random.nextInt(4));
         if (chance(10)) return array + ".length - 1";
-        return "(" + of("int", depth - 1) + (chance(50) ? " & 7)" : " >>> 1) % " + array + ".length");
+        return "(" + of("int", depth - 1) + (chance(50) ? " & 3)" : " >>> 1) % " + array + ".length");
     }
 
     /** Something that can be assigned: a variable, a field or an array element. */
@@ -124,7 +124,7 @@ final class Expressions {
             case NODE -> "new World.Node(" + literal("int") + ")";
             case PAIR -> "new World.Pair(1, 2, new World.Node(3))";
             case "World.Node[]" -> "World.nodes(new World.Node" + pick("", "", "", "1") + "[16])";
-            default -> "(new " + element(type) + "[" + pick("4", "8", "16", "16", "33") + "])";
+            default -> "(new " + element(type) + "[" + pick("5", "16", "16", "16", "17", "33", "40") + "])";
         };
     }
 
@@ -218,18 +218,23 @@ final class Expressions {
         if (choice < 60) return "((World.Node) new World.Node" + pick("", "", "", "1", "2", "3") + "(" + of("int", depth) + "))";
         if (choice < 70) return "World.node(" + of("int", depth) + " & " + pick("1", "3", "15") + ", " + of("int", depth) + ")";
         if (choice < 80) return of(NODE, depth) + ".twin()";
-        if (choice < 83) return "((World.Node) (World." + pick("Node1", "Marked") + ") " + of(NODE, depth) + ")";
+        if (choice < 86) {
+            String node = variable(NODE, false);
+            String type = "World." + pick("Node1", "Marked");
+            String cast = "((World.Node) (" + type + ") " + node + ")";
+            return chance(10) ? cast : "(" + node + " instanceof " + type + " ? " + cast + " : " + of(NODE, 0) + ")";
+        }
         return of(PAIR, depth) + ".node()";
     }
 
     private String array(String type, int depth) {
         int choice = random.nextInt(100);
         if (choice < 25) return of(type, depth) + ".clone()";
-        if (choice < 40) return "Arrays.copyOf(" + of(type, depth) + ", 8 + (" + of("int", depth) + " & 15))";
-        if (choice < 65 && !type.startsWith(NODE)) return "(new " + element(type) + "[16 + " + of("int", depth) + " % " + pick("4", "9", "18") + "])";
+        if (choice < 40) return "Arrays.copyOf(" + of(type, depth) + ", 14 + (" + of("int", depth) + " & 15))";
+        if (choice < 65 && !type.startsWith(NODE)) return "(new " + element(type) + "[20 + " + of("int", depth) + " % " + pick("4", "5", "22") + "])";
         if (choice < 80) return literal(type);
         List<String> elements = new ArrayList<>();
-        for (int count = chance(70) ? 8 : 4; count > 0; count--) elements.add(of(element(type), 0));
+        for (int count = chance(70) ? 16 : 4; count > 0; count--) elements.add(of(element(type), 0));
         return "(new " + type + " {" + String.join(", ", elements) + "})";
     }
 }

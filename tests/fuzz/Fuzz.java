@@ -58,7 +58,7 @@ public final class Fuzz {
         command.addAll(arguments);
         Path output = work.resolve("output");
         Process process = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile()).start();
-        boolean ended = process.waitFor((long) SECONDS_PER_PROGRAM * arguments.size(), TimeUnit.SECONDS);
+        boolean ended = process.waitFor((long) SECONDS_PER_PROGRAM * (1 + arguments.size()), TimeUnit.SECONDS);
         process.destroyForcibly().waitFor();
         List<String> lines = new ArrayList<>(new String(Files.readAllBytes(output)).lines().toList());
         if (!ended || process.exitValue() != 0) lines.add(ended ? "exit status " + process.exitValue() : "timed out");
@@ -74,6 +74,8 @@ public final class Fuzz {
             System.out.println(names.get(i) + " differs in mode " + mode + ", run after " + i + " others:");
             actual.stream().skip(i).limit(i < actual.size() && actual.get(i).startsWith(names.get(i)) ? 1 : 6)
                     .forEach(line -> System.out.println("    " + line));
+            // A VM that fails at once is unlikely to do better with the rest.
+            if (i == 0 && run(command(mode), "World", List.of()).size() > 0) return names.size();
             return 1 + compareBatch(names.subList(i + 1, names.size()), expected.subList(i + 1, names.size()), mode);
         }
         return 0;
@@ -159,7 +161,7 @@ public final class Fuzz {
         }
         List<String> vm = command(mode, filter);
         System.out.println("Wrong with: " + String.join(" ", vm) + " -cp " + work + " World " + name);
-        for (String pass : passes()) {
+        for (String pass : System.getProperty("passes").split("\\s+")) {
             if (!differs(command(mode, filter, "-Xdisable-pass:" + pass), name, expected)) System.out.println("Right without pass " + pass);
         }
         if (reduces) compile(Map.of(name, reduce(program, name, vm)));
@@ -167,19 +169,13 @@ public final class Fuzz {
         return false;
     }
 
-    /** Ijen lists its passes when it is asked to disable one that it does not have. */
-    private List<String> passes() throws Exception {
-        String complaint = run(List.of(ijen, "-Xdisable-pass:?"), "World", List.of("none")).get(0);
-        return List.of(complaint.substring(complaint.lastIndexOf(':') + 1).trim().split("[, ]+"));
-    }
-
-    /** Only the stage and the class of an error must agree. */
+    /** One damaged byte can be several faults, of which either VM may name another first; the stage must agree. */
     private boolean mutants(String first, String count) throws Exception {
         List<String> expected = run(REFERENCE, "ClassMutants", List.of(first, count));
         List<String> actual = run(List.of(ijen), "ClassMutants", List.of(first, count));
         int differences = Math.abs(expected.size() - actual.size());
         for (int i = 0; i < Math.min(expected.size(), actual.size()); i++) {
-            if (expected.get(i).split(" # ")[0].equals(actual.get(i).split(" # ")[0])) continue;
+            if (expected.get(i).split(":")[0].equals(actual.get(i).split(":")[0])) continue;
             System.out.printf("expected %.200s%n     got %.200s%n", expected.get(i), actual.get(i));
             differences++;
         }

@@ -206,8 +206,11 @@ final class ProgramGenerator {
         if (chance(30)) {
             line("Arrays.fill(" + of(type, 0) + ", " + of(Expressions.element(type), 1) + ");");
         } else {
-            line("System.arraycopy(" + of(type, 1) + ", " + of("int", 1) + " & 3, " + of(type, 0) + ", " + of("int", 1)
-                    + " & 3, " + (chance(50) ? random.nextInt(9) : of("int", 1) + " & 7") + ");");
+            String from = expressions.variable(type, false);
+            String to = expressions.variable(type, false);
+            String count = chance(25) ? Integer.toString(random.nextInt(6))
+                    : "Math.max(0, Math.min(" + from + ".length, " + to + ".length) - 3 - (" + of("int", 1) + " & 7))";
+            line("System.arraycopy(" + from + ", " + of("int", 1) + " & 3, " + to + ", " + of("int", 1) + " & 3, " + count + ");");
         }
     }
 

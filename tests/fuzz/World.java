@@ -155,7 +155,7 @@ public final class World {
     }
 
     public int nextLength() {
-        return isWild() ? below(40) : 16;
+        return !isWild() ? 16 : below(8) == 0 ? below(16) : 16 + below(30);
     }
 
     public String nextString() {

@@ -4,3 +4,4 @@ set -euo pipefail
 export FUZZ_DIR=$PWD
 
 "$SOURCE_DIR/tests/fuzz/fuzz" programs 1 20
+"$SOURCE_DIR/tests/fuzz/fuzz" mutants 1 3000

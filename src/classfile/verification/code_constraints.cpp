@@ -18,13 +18,18 @@ bool MethodChecker::begin(const MemberInfo& method, Code code) {
   failed_ = false;
   return_addresses_.clear();
   if (!mark_instructions()) return false;
-  const Bytes bytes = code.bytes();
+  bci_ = 0;
+  enter(method);
+  return check_handler_ranges();
+}
+
+bool MethodChecker::check_all_operands() {
+  const Bytes bytes = code_.bytes();
   for (bci_ = 0; bci_ < std::ssize(bytes); bci_ = Instruction(bytes, bci_).next_bci()) {
     if (!check_operands({bytes, bci_})) return false;
   }
   bci_ = 0;
-  enter(method);
-  return check_handler_ranges();
+  return true;
 }
 
 bool MethodChecker::mark_instructions() {

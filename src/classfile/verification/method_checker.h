@@ -22,11 +22,15 @@ class MethodChecker {
   TypeSystem& types() const { return types_; }
   Code code() const { return code_; }
   bool failed() const { return failed_ || types_.load_failed(); }
+  // A class whose stack maps cannot even be read gets no second try by type inference.
+  void forbid_fallback() { may_fall_back_ = false; }
+  bool may_fall_back() const { return may_fall_back_; }
   uint8_t marks(int bci) const { return marks_[bci]; }
   bool is_instruction(int bci) const { return static_cast<size_t>(bci) < marks_.size() && marks_[bci] != 0; }
 
-  // Checks the static constraints (JVMS 4.9.1) and sets the frame to that on entry.
+  // Finds the instructions and sets the frame to that on entry. The static constraints (JVMS 4.9.1) follow.
   bool begin(const MemberInfo& method, Code code);
+  bool check_all_operands();
   bool check_catch_types();
   bool check_variable_tables();
   // See ExpandedCode.
@@ -89,6 +93,7 @@ class MethodChecker {
   const ClassFile& file_;
   ClassError& error_;
   bool failed_ = false;
+  bool may_fall_back_ = true;
 
   const MemberInfo* method_ = nullptr;
   Code code_{nullptr};

@@ -34,6 +34,10 @@ class StackMapChecker {
 
  private:
   bool malformed(std::string_view what) { return checker_.reject_format(concat("StackMapTable format error: ", what)); }
+  bool unreadable(std::string_view what) {
+    if (!checker_.failed()) checker_.forbid_fallback();
+    return malformed(what);
+  }
 
   Type read_type(Reader& in) {
     static constexpr Type kSimple[] = {
@@ -45,7 +49,8 @@ class StackMapChecker {
     if (tag == 8 && checker_.is_instruction(operand) && Instruction(bytes_, operand).raw_bytecode() == Bytecode::new_) {
       return {Type::Uninitialized, operand};
     }
-    malformed(tag == 7 ? "bad class index" : tag == 8 ? "bad offset for Uninitialized" : "bad verification type");
+    tag == 8 ? malformed("bad offset for Uninitialized")
+             : unreadable(tag == 7 ? "bad class index" : "bad verification type");
     return Type::Top;
   }
 
@@ -73,7 +78,7 @@ class StackMapChecker {
   // Turns the frame before into the next one.
   void read_frame(Reader& in, DeclaredFrame& frame) {
     const int type = in.u8();
-    if (type >= kReserved && type < kSameWithItemExtended) return void(malformed("reserved frame type"));
+    if (type >= kReserved && type < kSameWithItemExtended) return void(unreadable("reserved frame type"));
     frame.bci += 1 + (type < kReserved ? type % kSameWithItem : in.u16());
     frame.depth = 0;
     int items = type >= kSameWithItem && type <= kSameWithItemExtended ? 1 : 0;
@@ -115,7 +120,7 @@ class StackMapChecker {
       if (checker_.failed()) return false;
       frames_.push_back(frame);
     }
-    return in.finished() || malformed(in.truncated() ? "access beyond the end of attribute" : "wrong attribute size");
+    return in.finished() || unreadable(in.truncated() ? "access beyond the end of attribute" : "wrong attribute size");
   }
 
   FrameView view(const DeclaredFrame& frame) const {
@@ -208,7 +213,7 @@ class StackMapChecker {
 
 bool check_stack_maps(MethodChecker& checker, const MemberInfo& method) {
   return checker.begin(method, checker.types().file().code(method)) && checker.check_catch_types() &&
-         checker.check_variable_tables() && StackMapChecker(checker).run();
+         checker.check_variable_tables() && checker.check_all_operands() && StackMapChecker(checker).run();
 }
 
 }  // namespace ijen::verification

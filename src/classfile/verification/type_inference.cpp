@@ -121,11 +121,11 @@ class Inference {
 bool infer_types(MethodChecker& checker, const MemberInfo& method) {
   const ClassFile& file = checker.types().file();
   const Code code = file.code(method);
-  if (!checker.begin(method, code) || !checker.check_catch_types()) return false;
+  if (!checker.begin(method, code) || !checker.check_all_operands() || !checker.check_catch_types()) return false;
   if (!has_subroutines(code)) return Inference(checker).run();
   ExpandedCode expanded = expand_subroutines(file, code);
   if (!expanded.error.empty()) return checker.reject(expanded.error);
-  if (!checker.begin(method, Code(expanded.body.data()))) return false;
+  if (!checker.begin(method, Code(expanded.body.data())) || !checker.check_all_operands()) return false;
   checker.set_return_addresses(std::move(expanded.return_addresses));
   return Inference(checker).run();
 }
