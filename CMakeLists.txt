@@ -11,7 +11,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
+# Without NDEBUG, Xbyak includes <iostream>, whose set-up would run at every start. IJEN_CHECK is always on.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -23,7 +24,7 @@ find_package(ZLIB REQUIRED)
 
 # The heap is read through many types, and generated code takes field offsets from classes that have base classes.
 add_compile_options(-Wall -Wextra -Werror -Wno-invalid-offsetof -Wno-missing-field-initializers -fno-strict-aliasing
-                    -fno-omit-frame-pointer -ffunction-sections -ftls-model=initial-exec)
+                    -fno-omit-frame-pointer -ffunction-sections -fdata-sections -ftls-model=initial-exec)
 
 file(GLOB_RECURSE vm_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER vm_sources EXCLUDE REGEX "/src/launcher/")
@@ -44,7 +45,8 @@ set_source_files_properties(src/runtime/x64/leaf_routines.cpp PROPERTIES COMPILE
 add_library(jvm SHARED)
 target_link_libraries(jvm PRIVATE vm)
 target_link_options(jvm PRIVATE -static-libstdc++ -static-libgcc -Wl,--no-undefined -Wl,--gc-sections
-                    -Wl,-z,nodelete -Wl,--wrap=__cxa_atexit -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/jdk/exports.map)
+                    -Wl,-z,nodelete -Wl,-z,pack-relative-relocs -Wl,--wrap=__cxa_atexit
+                    -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/jdk/exports.map)
 
 add_subdirectory(src/launcher)
 enable_testing()
