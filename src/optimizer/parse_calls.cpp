@@ -21,14 +21,6 @@ constexpr float kWorthwhileShare = 0.25F;
 // Where a call is rare, a table look-up is smaller than a chain of tests and hardly slower.
 constexpr float kRareCall = 0.02F;
 
-uint64_t count_of_calls(const ReceiverSlot& slot) {
-  uint64_t count = uint64_t{slot.count} + slot.megamorphic_count();
-  if (const PolymorphicCache* cache = slot.more.acquire()) {
-    for (uint32_t part : cache->counts) count += part;
-  }
-  return count;
-}
-
 Method* select_for(Class& receiver, Method& resolved) {
   if (receiver.state == ClassState::Loaded || !receiver.is_subtype_of(*resolved.holder)) return nullptr;
   Method* target = select_method(receiver, resolved);
@@ -60,7 +52,7 @@ void Parser::parse_invoke(Instruction instruction) {
   const ReceiverSlot* profile = may_dispatch && feedback_ != nullptr ? &feedback_->receivers(bci_) : nullptr;
   float frequency = frequency_;
   if (feedback_ != nullptr) {
-    auto count = static_cast<float>(profile != nullptr ? count_of_calls(*profile) : feedback_->call_count(bci_));
+    auto count = static_cast<float>(profile != nullptr ? profile->total() : feedback_->call_count(bci_));
     frequency *= count / static_cast<float>(std::max(feedback_->calls, 1U));
   }
   Outcomes outcomes(graph_.arena);
@@ -72,7 +64,7 @@ void Parser::parse_invoke(Instruction instruction) {
     builder.facts.refine(arguments[0], verified_type(class_if_resolved(*method.holder, named)));
   }
   if (may_dispatch && (entry->flags & PoolEntry::kNeedsDispatch) != 0) {
-    call_virtual(call, profile);
+    call_virtual(call, receiver_profile());
   } else {
     call_direct(call);
   }

@@ -227,7 +227,7 @@ void Parser::parse_multi_array(Instruction instruction, Class& type) {
 // Class.cast and Class.isInstance have none.
 const ReceiverSlot* Parser::type_profile() const {
   bool is_type_test = !is_invoke(Instruction(code_.bytes(), bci_).raw_bytecode());
-  return feedback_ != nullptr && is_type_test ? &feedback_->receivers(bci_) : nullptr;
+  return is_type_test ? receiver_profile() : nullptr;
 }
 
 // Goes on where the object is not null, and returns the block where it is.

@@ -6,12 +6,14 @@
 #include "optimizer/control_flow.h"
 #include "optimizer/passes.h"
 #include "optimizer/types.h"
+#include "runtime/caller_profiles.h"
 #include "runtime/frame.h"
 
 namespace ijen::ir {
 namespace {
 
 constexpr size_t kMostRepeats = 8;
+constexpr uint32_t kFewestOwnSamples = 30;
 // Far beyond what inlining allows: only a huge method can get here.
 constexpr uint32_t kMostNodes = 120000;
 
@@ -111,7 +113,26 @@ void Parser::enter_at_loop() {
   parse_blocks();
 }
 
+void Parser::find_own_profile() {
+  if (!is_enabled("callers")) return;
+  if (caller->own_profile_ != nullptr) {
+    profile_root_ = caller->profile_root_;
+    own_profile_ = find_caller_profile(*profile_root_, caller->own_profile_, caller->bci_, method);
+  }
+  if (own_profile_ == nullptr && caller->feedback_ != nullptr) {
+    profile_root_ = caller->feedback_;
+    own_profile_ = find_caller_profile(*profile_root_, profile_root_, caller->bci_, method);
+  }
+}
+
+const ReceiverSlot* Parser::receiver_profile() const {
+  if (own_profile_ != nullptr && own_profile_->receivers(bci_).total() >= kFewestOwnSamples)
+    return &own_profile_->receivers(bci_);
+  return feedback_ != nullptr ? &feedback_->receivers(bci_) : nullptr;
+}
+
 void Parser::parse_inlined(const Invocation& call) {
+  find_own_profile();
   caller_state_ = caller->make_state(caller->bci_, caller->top_);
   returns_ = &call.outcomes;
   load_arguments(call.arguments);

@@ -81,6 +81,8 @@ class Parser {
   void parse_from(int bci);
   void continue_with(const Outcomes& outcomes);
   void fail(std::string_view reason);
+  void find_own_profile();
+  const ReceiverSlot* receiver_profile() const;
 
   // parse_instructions.cpp
   void parse_instruction(Instruction instruction);
@@ -134,6 +136,9 @@ class Parser {
   BytecodeGraph& code_graph_;
   const Code code_;
   FeedbackVector* const feedback_;
+  // The vector that has seen only this chain of callers, if there is one, and the vector whose profile it is.
+  FeedbackVector* own_profile_ = nullptr;
+  const FeedbackVector* profile_root_ = nullptr;
   const float frequency_;  // Of entering this activation.
   FrameState* caller_state_ = nullptr;
   Outcomes* returns_ = nullptr;

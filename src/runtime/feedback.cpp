@@ -13,12 +13,6 @@ namespace {
 // Guards the making of a vector and of its optional parts.
 std::mutex creation_mutex;
 
-bool has_receiver_slot(Bytecode bytecode) {
-  return bytecode == Bytecode::invokevirtual || bytecode == Bytecode::invokeinterface ||
-         bytecode == Bytecode::checkcast || bytecode == Bytecode::
-      instanceof ;
-}
-
 // No slot has more words than its instruction has bytes, so a 16-bit index is enough.
 size_t slot_words(Instruction instruction) {
   Bytecode bytecode = instruction.raw_bytecode();
@@ -26,24 +20,6 @@ size_t slot_words(Instruction instruction) {
   if (is_conditional_branch(bytecode) || is_invoke(bytecode)) return 1;
   if (bytecode == Bytecode::tableswitch || bytecode == Bytecode::lookupswitch) return instruction.case_count() / 2 + 1;
   return 0;
-}
-
-FeedbackVector* make_vector(Method& method) {
-  Bytes code = method.code().bytes();
-  auto length = static_cast<int>(code.size());
-  MetaArena& arena = method.holder->arena();
-  auto* vector = new (arena.allocate(sizeof(FeedbackVector) + 2 * code.size())) FeedbackVector;
-  vector->method = &method;
-  size_t words = 0;
-  for (int bci = 0; bci < length; bci = Instruction(code, bci).next_bci()) {
-    vector->slot_indexes()[bci] = static_cast<uint16_t>(words);
-    words += slot_words({code, bci});
-  }
-  vector->slots = arena.make_array<uint64_t>(std::max<size_t>(words, 1)).data();
-  for (int bci = 0; bci < length; bci = Instruction(code, bci).next_bci()) {
-    if (has_receiver_slot(static_cast<Bytecode>(code[bci]))) vector->receivers(bci).owner = &method;
-  }
-  return vector;
 }
 
 Class* class_of_entry(uint64_t entry) { return from_low_address<Class>(static_cast<uint32_t>(entry)); }
@@ -56,11 +32,35 @@ bool claim(std::atomic<uint64_t>& entry, uint64_t wanted) {
 
 }  // namespace
 
+FeedbackVector& FeedbackVector::make(Method& method, Method& owner) {
+  Bytes code = method.code().bytes();
+  auto length = static_cast<int>(code.size());
+  MetaArena& arena = owner.holder->arena();
+  auto* vector = new (arena.allocate(sizeof(FeedbackVector) + 2 * code.size())) FeedbackVector;
+  vector->method = &method;
+  vector->owner = &owner;
+  size_t words = 0;
+  for (int bci = 0; bci < length; bci = Instruction(code, bci).next_bci()) {
+    vector->slot_indexes()[bci] = static_cast<uint16_t>(words);
+    words += slot_words({code, bci});
+  }
+  vector->slots = arena.make_array<uint64_t>(std::max<size_t>(words, 1)).data();
+  for (int bci = 0; bci < length; bci = Instruction(code, bci).next_bci()) {
+    if (has_receiver_slot(static_cast<Bytecode>(code[bci]))) vector->receivers(bci).owner = &owner;
+  }
+  return *vector;
+}
+
 FeedbackVector& FeedbackVector::of(Method& method) {
   if (FeedbackVector* vector = method.feedback.acquire()) return *vector;
   std::lock_guard lock(creation_mutex);
-  if (method.feedback == nullptr) method.feedback.publish(make_vector(method));
+  if (method.feedback == nullptr) method.feedback.publish(&make(method, method));
   return *method.feedback;
+}
+
+uint32_t& FeedbackVector::direct_callee(int bci) {
+  bool is_virtual = has_receiver_slot(static_cast<Bytecode>(method->code().bytes()[bci]));
+  return is_virtual ? receivers(bci).direct_callee : (&call_count(bci))[1];
 }
 
 bool FeedbackVector::saw(Surprise surprise, int bci) const {
@@ -120,6 +120,14 @@ void ReceiverSlot::add(Class& type, uint32_t value) {
     }
   }
   ++more->megamorphic_count;
+}
+
+uint32_t ReceiverSlot::total() const {
+  uint64_t sum = uint64_t{count} + megamorphic_count();
+  if (const PolymorphicCache* cache = more.acquire()) {
+    for (uint32_t part : cache->counts) sum += part;
+  }
+  return std::min<uint64_t>(sum, UINT32_MAX);
 }
 
 std::vector<ReceiverCount> ReceiverSlot::receivers() const {

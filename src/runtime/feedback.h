@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "classfile/bytecodes.h"
 #include "runtime/method.h"
 
 // [DESIGN] Feedback vectors
@@ -15,6 +16,12 @@
 namespace ijen {
 
 class OptimizedCode;
+struct CallerProfile;
+
+constexpr bool has_receiver_slot(Bytecode bytecode) {
+  using enum Bytecode;
+  return bytecode == invokevirtual || bytecode == invokeinterface || in_range(bytecode, checkcast, instanceof);
+}
 
 struct BranchSlot {
   uint32_t taken, not_taken;
@@ -38,13 +45,17 @@ struct ReceiverSlot {
   std::atomic<uint64_t> first;
   uint32_t count;  // Of `first`; or of all calls, if the method needs no dispatch.
   Low<PolymorphicCache> more;
-  uint32_t null_count;  // Type tests only.
-  Low<Method> owner;
+  union {
+    uint32_t null_count;     // Of a type test.
+    uint32_t direct_callee;  // Of a call that needs no dispatch.
+  };
+  Low<Method> owner;  // The method in whose arena the slot is.
 
   void add(Class& type, uint32_t value);  // After a miss.
   void forget_dead();                     // While classes are unloaded.
 
   std::vector<ReceiverCount> receivers() const;  // The most frequent first.
+  uint32_t total() const;
   uint32_t megamorphic_count() const { return more != nullptr ? more->megamorphic_count : 0; }
 };
 
@@ -76,12 +87,15 @@ struct BaselineCode {
 
 class FeedbackVector {
  public:
-  static FeedbackVector& of(Method& method);  // Made on first use; any thread, and it never collects.
+  static FeedbackVector& of(Method& method);                   // Made on first use; any thread, and it never collects.
+  static FeedbackVector& make(Method& method, Method& owner);  // An empty one, in the arena of `owner`.
 
   BranchSlot& branch(int bci) { return slot<BranchSlot>(bci); }
   ReceiverSlot& receivers(int bci) { return slot<ReceiverSlot>(bci); }
   uint32_t& call_count(int bci) { return slot<uint32_t>(bci); }      // invokestatic, invokespecial, invokedynamic
   uint32_t* switch_counts(int bci) { return &slot<uint32_t>(bci); }  // One for each case, then the default's.
+  // The address that baseline code calls through, where no dispatch is needed: a Method or a CallerProfile.
+  uint32_t& direct_callee(int bci);
 
   bool saw(Surprise surprise, int bci) const;
   void record(Surprise surprise, int bci);
@@ -97,6 +111,9 @@ class FeedbackVector {
   Low<OptimizedCode> osr_list;   // Valid code for loop heads.
   Low<uint8_t> surprises;        // A bit set for each bytecode index; null until the first.
   Low<uint64_t> slots;
+  Low<Method> owner;  // Other than `method` in a CallerProfile.
+  Low<CallerProfile> profiles;
+  std::atomic<bool> has_planned_profiles{false};
   bool not_optimizable = false;
   std::atomic<bool> queued{false};  // For the optimizer's use.
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/options.h"
+#include "runtime/caller_profiles.h"
 #include "runtime/continuation.h"
 #include "runtime/engine.h"
 #include "runtime/feedback.h"
@@ -25,7 +26,7 @@ int32_t budget_step() { return std::min(options.optimizer_threshold, kLongestBud
 // Two threads may compile one method at once. Both results work on the same frames, so either may win.
 BaselineCode* ensure_baseline(Method& method, FeedbackVector& vector) {
   if (BaselineCode* code = vector.baseline.acquire()) return code;
-  BaselineCode* code = engine.compile_baseline(method);
+  BaselineCode* code = engine.compile_baseline(vector);
   if (code == nullptr) return nullptr;
   vector.baseline.publish(code);
   const uint8_t* expected = engine.interpreter_entry;
@@ -48,6 +49,7 @@ void request_code(Thread& thread, FeedbackVector& vector, int bci) {
     vector.calls_at_last_look = vector.calls;
     vector.heat_at_last_call = vector.heat;
   }
+  if (vector.heat >= threshold / 3 * 2) start_caller_profiles(vector);
   if (vector.heat < threshold || vector.not_optimizable) return;
   if (bci != kEntryBci && vector.heat - vector.heat_at_last_call >= kLoopPatience * threshold) {
     engine.request_optimization(thread, *vector.method, bci);

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "heap/mirrors.h"
 #include "runtime/assumptions.h"
+#include "runtime/caller_profiles.h"
 #include "runtime/class_loader.h"
 #include "runtime/code_space.h"
 #include "runtime/collection.h"
@@ -47,7 +48,10 @@ void visit_frame(const Frame& frame, LifetimeVisitor visitor) {
 template <class Visit>
 void for_each_vector(const Class& type, const Visit& visit) {
   for (const Method& method : type.methods) {
-    if (method.feedback != nullptr) visit(*method.feedback);
+    if (method.feedback == nullptr) continue;
+    visit(*method.feedback);
+    for (CallerProfile* profile = method.feedback->profiles; profile != nullptr; profile = profile->next)
+      visit(*profile->vector);
   }
 }
 

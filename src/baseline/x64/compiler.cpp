@@ -7,6 +7,7 @@
 #include "baseline/x64/templates.h"
 #include "baseline/x64/tiers.h"
 #include "classfile/flow.h"
+#include "runtime/caller_profiles.h"
 
 namespace ijen {
 namespace {
@@ -18,11 +19,11 @@ constexpr int kLargeFrameBytes = 4096;
 
 class BaselineCompiler final : Templates {
  public:
-  explicit BaselineCompiler(Method& method)
+  BaselineCompiler(Method& method, FeedbackVector& feedback)
       : Templates(&method, VirtualStack::local_address(method.code().max_locals())),
         file_(*method.holder->file),
         code_(method.code().bytes()),
-        feedback_(FeedbackVector::of(method)),
+        feedback_(feedback),
         flow_(analyze_flow(file_, method.code())),
         labels_(code_.size()),
         instruction_(code_, 0) {
@@ -47,7 +48,7 @@ class BaselineCompiler final : Templates {
 
     const uint8_t* code = install(options.perf_map ? concat("baseline ", method_->qualified_name()) : "");
     if (code == nullptr) return nullptr;
-    MetaArena& arena = method_->holder->arena();
+    MetaArena& arena = feedback_.owner->holder->arena();
     auto landings = arena.make_array<BaselineCode::Landing>(landings_.size());
     std::copy(landings_.begin(), landings_.end(), landings.begin());
     return arena.make<BaselineCode>(BaselineCode{code, static_cast<uint32_t>(getSize()), landings});
@@ -56,8 +57,19 @@ class BaselineCompiler final : Templates {
  private:
   void add_landing(int bci) { landings_.push_back({bci, static_cast<uint32_t>(getSize())}); }
 
+  // A caller's private copy has seen enough after a while, and the method may have better code by then.
+  void forward_when_done() {
+    Label profiling;
+    cmp(dword[absolute(&feedback_.calls)], CallerProfile::kCalls);
+    jb(profiling, T_SHORT);
+    mov(ebx, low_address(method_));
+    jmp(qword[rbx + offsetof(Method, entry)]);
+    L(profiling);
+  }
+
   void emit_entry() {
     int frame_bytes = UnoptimizedFrame::bytes_for(method_->code());
+    if (feedback_.owner != method_) forward_when_done();
     emit_frame_link();
     sub(rsp, frame_bytes);
     for (int i = kArgumentRegisterCount; i < method_->argument_slots; ++i) {
@@ -110,6 +122,11 @@ class BaselineCompiler final : Templates {
   RegExp method_field(size_t offset) override { return absolute(method_) + offset; }
 
   void load_feedback_slot() override { mov(r12d, low_address(feedback_slot())); }
+  void load_direct_callee(const Method& callee) override {
+    uint32_t& cell = feedback_.direct_callee(instruction_.bci());
+    cell = low_address(&callee);
+    mov(ebx, dword[absolute(&cell)]);
+  }
   void count(size_t offset_in_slot) override { inc(dword[absolute(feedback_slot() + offset_in_slot)]); }
 
   void settle() override { stack_.flush(); }
@@ -190,9 +207,13 @@ class BaselineCompiler final : Templates {
 
 }  // namespace
 
-BaselineCode* compile_baseline(Method& method) {
-  if (options.log_compilation) std::fprintf(stderr, "baseline %s\n", method.qualified_name().c_str());
-  return BaselineCompiler(method).compile();
+BaselineCode* compile_baseline(FeedbackVector& feedback) {
+  Method& method = *feedback.method;
+  if (options.log_compilation) {
+    std::string caller = feedback.owner != &method ? concat(" for ", feedback.owner->qualified_name()) : "";
+    std::fprintf(stderr, "[baseline] %s%s\n", method.qualified_name().c_str(), caller.c_str());
+  }
+  return BaselineCompiler(method, feedback).compile();
 }
 
 }  // namespace ijen

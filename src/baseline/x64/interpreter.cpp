@@ -266,6 +266,8 @@ class Interpreter final : Templates {
     L(none);
   }
 
+  void load_direct_callee(const Method& callee) override { mov(ebx, low_address(&callee)); }
+
   void count(size_t offset_in_slot) override {
     Label none;
     find_feedback_slot(none);

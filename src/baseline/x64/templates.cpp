@@ -332,7 +332,7 @@ void Templates::invoke(Bytecode bytecode) {
   if (entry && entry->as<Method>() == object_constructor) return skip_object_constructor();
   pass_arguments(bytecode);
   if (bytecode != B::invokestatic && bytecode != B::invokedynamic) null_check(rsi);
-  load_pool_value(rbx, entry);
+  entry ? load_direct_callee(*entry->as<Method>()) : mov(ebx, eax);
   call(qword[rbx + offsetof(Method, entry)]);
   take_result(bytecode);
 }

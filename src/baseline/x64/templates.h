@@ -67,7 +67,8 @@ class Templates : protected MacroAssembler {
   virtual RegExp method_field(size_t offset) = 0;  // May use rbx.
 
   // Feedback. Both may use rcx and r12.
-  virtual void load_feedback_slot() = 0;  // To r12; zero if there is none.
+  virtual void load_feedback_slot() = 0;                      // To r12; zero if there is none.
+  virtual void load_direct_callee(const Method& callee) = 0;  // To rbx; only where the pool entry is known.
   virtual void count(size_t offset_in_slot) = 0;
 
   // Control. `settle` brings the operand stack into the form that every instruction may expect, keeping the flags.

@@ -6,6 +6,6 @@ namespace ijen {
 
 // Also the entry of native methods, whose frames start like the interpreter's.
 void generate_interpreter();
-BaselineCode* compile_baseline(Method& method);
+BaselineCode* compile_baseline(FeedbackVector& feedback);
 
 }  // namespace ijen
