@@ -44,7 +44,7 @@ bool finish_graph(Compilation& compilation) {
   remove_dead_code(compilation);
   count_uses(graph);
   for (Node* object : graph.objects) {
-    if (object->use_count > 0) object->root = graph.method.holder->arena().new_root(*object->root);
+    if (object->use_count > 0) object->root = compilation.new_root(*object->root);
   }
   graph.objects.clear();
   return true;

@@ -25,8 +25,7 @@ Node* constant_at(Graph& graph, Ref object, uint32_t offset, Kind kind) {
 Node* fold_call_site_target(Simplifier& s, Ref site, const Field& field) {
   Ref target = site.get<Ref>(field.offset);
   if (!target) return nullptr;
-  MetaArena& arena = s.graph.method.holder->arena();
-  s.compilation.assume(Assumption::call_site_target(arena.new_root(site), arena.new_root(target)));
+  s.compilation.assume(Assumption::call_site_target(s.compilation.new_root(site), s.compilation.new_root(target)));
   return s.graph.object_constant(target);
 }
 
@@ -116,7 +115,9 @@ Class* only_class_of(Compilation& compilation, const Type& type) {
   if (bound == nullptr || bound->is_array() || bound->state == ClassState::Loaded || !is_enabled("hierarchy"))
     return nullptr;
   Class* only = bound->sole_implementor;
-  if (only != nullptr) compilation.assume(Assumption::sole_implementor(*bound, *only));
+  if (only == nullptr) return nullptr;
+  compilation.depend_on(*only);
+  compilation.assume(Assumption::sole_implementor(*bound, *only));
   return only;
 }
 

@@ -27,6 +27,7 @@ struct Request {
   int osr_bci;
   uint32_t heat;  // When it was made.
   int64_t time;
+  ClassPins pins;
 };
 
 // Heat for each nanosecond of waiting: what is running now goes before what was hot earlier.
@@ -51,6 +52,7 @@ class CompileQueue {
     VmLock lock(thread, mutex_);
     if (!feedback.queued.exchange(true)) {
       requests_.push_back({&method, osr_bci, feedback.heat, monotonic_nanoseconds()});
+      requests_.back().pins.add(*method.holder);
       mutex_.notify_all();
     }
     while (!options.background_compilation && feedback.queued) mutex_.wait(thread);
@@ -68,7 +70,8 @@ class CompileQueue {
     int64_t now = monotonic_nanoseconds();
     auto best = std::max_element(requests_.begin(), requests_.end(),
                                  [&](const Request& a, const Request& b) { return urgency(a, now) < urgency(b, now); });
-    Request request = std::exchange(*best, requests_.back());
+    std::swap(*best, requests_.back());
+    Request request = std::move(requests_.back());
     requests_.pop_back();
     return request;
   }
@@ -99,6 +102,7 @@ class CompileQueue {
       code = generate_code(compilation.graph);
     }
     if (code == nullptr) compilation.fail(method, "the code space is full");
+    if (code != nullptr) code->lifetimes = compilation.keep_lifetimes();
     bool is_installed = code != nullptr && install_code(thread, *code, compilation.assumptions.span());
     if (!options.log_compilation) return;
     std::string_view outcome = is_installed ? "installed" : code != nullptr ? "out of date" : compilation.failure();

@@ -99,7 +99,7 @@ ArenaVector<Parser::ReceiverCase> Parser::group_receivers(const Invocation& call
   Class* known = builder.type_of(call.arguments[0]).klass;
   ArenaVector<ReceiverCase> cases(graph_.arena);
   others = static_cast<float>(profile.megamorphic_count());
-  for (ReceiverCount seen : profile.receivers()) {
+  for (ReceiverCount seen : builder.compilation.receivers_of(profile)) {
     if (seen.type == nullptr || (known != nullptr && !seen.type->is_subtype_of(*known))) continue;
     seen.count = std::max(seen.count, 1U);
     Method* target = select_for(*seen.type, *call.target);

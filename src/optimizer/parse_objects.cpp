@@ -20,9 +20,9 @@ constexpr int kFirstLengthArgument = 8;
 
 // The counts of a type test, without the classes that the object cannot have here.
 struct TypeCounts {
-  TypeCounts(const ReceiverSlot* slot, const Type& known) {
+  TypeCounts(Compilation& compilation, const ReceiverSlot* slot, const Type& known) {
     if (slot == nullptr) return;
-    classes = slot->receivers();
+    classes = compilation.receivers_of(*slot);
     total = slot->megamorphic_count();
     is_monomorphic = classes.size() == 1;
     std::erase_if(
@@ -235,7 +235,7 @@ Block* Parser::split_off_null(Node* object) {
   const ReceiverSlot* profile = type_profile();
   Test not_null{Condition::NotEqual, object, graph_.null()};
   if (builder.decide(not_null) || profile == nullptr) return builder.fork(not_null, 1 - kRarely);
-  uint64_t objects = TypeCounts(profile, {}).total;
+  uint64_t objects = TypeCounts(builder.compilation, profile, {}).total;
   if (profile->null_count == 0 && objects >= kFewestTypeSamples && !saw(Surprise::WrongValue)) {
     guard(not_null, Surprise::WrongValue);
     return nullptr;
@@ -250,7 +250,7 @@ void Parser::test_common_classes(Node* object, Node* wanted, Outcomes& outcomes,
   Node* actual = builder.class_of(object);
   Test subtype{Condition::Subtype, actual, wanted};
   if (type == nullptr || builder.decide(subtype) || subtype.condition == Condition::Equal) return;
-  TypeCounts counts(type_profile(), builder.type_of(object));
+  TypeCounts counts(builder.compilation, type_profile(), builder.type_of(object));
   bool is_slow = type->depth == Class::kNotInDisplay;
   auto remaining = static_cast<float>(counts.total);
   for (ReceiverCount seen : counts.classes) {
@@ -292,7 +292,8 @@ void Parser::test_instance(Node* object, Node* wanted, Outcomes& outcomes) {
   Block* if_null = split_off_null(object);
   Outcomes answers(graph_.arena);
   test_common_classes(object, wanted, answers, false);
-  float probability = TypeCounts(type_profile(), builder.type_of(object)).share_of_subtypes(constant_class(wanted));
+  float probability = TypeCounts(builder.compilation, type_profile(), builder.type_of(object))
+                          .share_of_subtypes(constant_class(wanted));
   Block* if_other = builder.fork({Condition::Subtype, builder.class_of(object), wanted}, probability);
   builder.yield(answers, graph_.int_constant(1));
   for (Block* block : {if_other, if_null}) {

@@ -120,6 +120,7 @@ ClassLoader& ClassLoader::of(Ref java_loader) {
   loader->is_parallel_capable_ = static_cast<bool>(parallel_lock_map_field.get(java_loader));
   loader->create_unnamed_module();
   loader->next_ = newest_loader;
+  loader->serial_ = loader->next_->serial_ + 1;
   newest_loader = loader;
   slot = loader;
   return *loader;

@@ -42,6 +42,7 @@ class ClassLoader {
   enum class Role : uint8_t { Boot, Platform, Application, Reflection, Other };
   constexpr explicit ClassLoader(Role role) : role_(role) {}
   Lifetime* lifetime() const { return lifetime_; }  // Null for the JDK's loaders.
+  uint64_t serial() const { return serial_; }       // Greater for a loader that was made later.
   Role role() const { return role_; }
   bool is_parallel_capable() const { return is_parallel_capable_; }
 
@@ -64,6 +65,7 @@ class ClassLoader {
   Lifetime* lifetime_ = nullptr;
   std::vector<ClassLoader*> kept_loaders_;  // Those whose classes this one has initiated.
   ClassLoader* next_ = nullptr;
+  uint64_t serial_ = 0;
   Role role_;
   bool is_parallel_capable_ = true;
 };

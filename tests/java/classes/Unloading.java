@@ -13,6 +13,8 @@ public class Unloading {
         public abstract String m();
 
         public abstract void enter();
+
+        public abstract Object constant();
     }
 
     interface Keeper {
@@ -27,6 +29,16 @@ public class Unloading {
         Forge forge = new Forge();
         forge.type(ACC_PUBLIC, "Plugin", "Unloading$Service").says(ACC_PUBLIC, "plugin")
                 .field(ACC_PUBLIC | ACC_STATIC, "self", "Ljava/lang/Object;")
+                .field(ACC_STATIC | ACC_FINAL, "CONSTANT", "Ljava/lang/Object;")
+                .method(ACC_STATIC, "<clinit>", "()V", code -> {
+                    Forge.create(code, "Plugin");
+                    code.visitFieldInsn(PUTSTATIC, "Plugin", "CONSTANT", "Ljava/lang/Object;");
+                    code.visitInsn(RETURN);
+                })
+                .method(ACC_PUBLIC, "constant", "()Ljava/lang/Object;", code -> {
+                    code.visitFieldInsn(GETSTATIC, "Plugin", "CONSTANT", "Ljava/lang/Object;");
+                    code.visitInsn(ARETURN);
+                })
                 .runs(code -> Forge.create(code, "java/lang/Error"))
                 .method(ACC_PUBLIC, "enter", "()V", code -> {
                     code.visitMethodInsn(INVOKESTATIC, "Unloading", "checkIntact", "()V", false);
@@ -85,6 +97,10 @@ public class Unloading {
         return null;
     }
 
+    static Object constantOf(Service service) {
+        return service.constant();
+    }
+
     public static Object take(Check.Action action) {
         return action;
     }
@@ -105,12 +121,13 @@ public class Unloading {
             forge.type(Forge.INTERFACE, "Marker", Forge.OBJECT);
             return forge.loadClass("Marker").isInstance("text");
         });
-        doesNotKeep("a warm call site", type -> {
-            Service service = (Service) type.getConstructor().newInstance();
-            int length = 0;
-            for (int i = 0; i < 50_000; i++) length += service.m().length();
-            return length;
-        });
+        for (int round = 0; round < 2; round++) {
+            doesNotKeep("code that has inlined its constant", type -> {
+                Service service = (Service) type.getConstructor().newInstance();
+                for (int i = 0; i < 50_000; i++) Check.same(type, constantOf(service).getClass());
+                return null;
+            });
+        }
         Check.that(ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount() >= 9, "unloaded classes are counted");
     }
 }
