@@ -12,6 +12,9 @@ bool simplify(Compilation& compilation);
 bool remove_dead_code(Compilation& compilation);
 bool replace_scalars(Compilation& compilation);  // These two are in escape/replace_scalars.cpp.
 bool remove_escape_hints(Compilation& compilation);
+bool hoist_invariants(Compilation& compilation);
+bool predicate_ranges(Compilation& compilation);
+bool convert_branches(Compilation& compilation);
 bool remove_polls(Compilation& compilation);
 bool remove_barriers(Compilation& compilation);
 bool lay_out_blocks(Compilation& compilation);

@@ -36,6 +36,11 @@ constexpr Pass kPipeline[] = {
     {"escape", replace_scalars, When::AfterChange},  // Removing a box or folding an index frees more objects.
     {"simplify", simplify_and_sweep, When::AfterChange},
     {"hints", remove_escape_hints, When::Always},
+    {"hoisting", hoist_invariants},
+    {"simplify", simplify, When::AfterChange},
+    {"predication", predicate_ranges},
+    {"simplify", simplify, When::AfterChange},
+    {"selects", convert_branches},
     {"polls", remove_polls},
     {"barriers", remove_barriers},
     {"finish", finish_graph, When::Always},

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "optimizer/facts.h"
+
+namespace ijen::ir {
+
+// The place just before a loop, where a pass may compute and check once what the loop would do every time.
+//
+// A guard there is a bet, since the loop might not have reached the original. A pass bets first on every hot block; if
+// that is lost, only on blocks that run in every iteration; and if that is lost too, not at all. The two surprises
+// that remember this are recorded at the loop's first instruction.
+class Preheader {
+ public:
+  Preheader(Graph& graph, const Loop& loop, Surprise bold, Surprise careful);
+
+  bool is_invariant(const Node* node) const { return !loop_.contains(node->block); }
+  // Whether the block runs more often than the loop is entered.
+  bool is_hot(const Block* block) const;
+  bool may_bet_on(const Block* block) const;
+
+  Node* add(Op op, Rep rep, std::initializer_list<Node*> inputs);
+  void add_guard(const Test& test);
+
+ private:
+  FrameState* state();
+
+  Graph& graph_;
+  const Loop& loop_;
+  const FrameState* header_state_ = nullptr;  // Null if there can be no bets.
+  FrameState* state_ = nullptr;
+  Surprise surprise_;
+  bool is_bold_ = false;
+};
+
+}  // namespace ijen::ir
