@@ -1,7 +1,11 @@
 #include "runtime/safepoint.h"
 
+#include <linux/membarrier.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include "base/check.h"
 #include "runtime/world.h"
 
 namespace ijen {
@@ -15,6 +19,8 @@ std::atomic<Thread*> stopping_thread{nullptr};
 std::atomic<uint32_t> stopped{0};
 std::atomic<uint32_t> held_threads{0};  // Those that wait for `stopped` to fall.
 constinit Permit someone_became_safe;
+
+bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
 
 bool is_stopper(const Thread* thread) { return thread != nullptr && stopping_thread.load() == thread; }
 
@@ -42,6 +48,10 @@ void with_thread_list(Thread& thread, FunctionRef<void()> action) {
 }
 
 }  // namespace
+
+// Registering is instant only while the process has one thread, as a launcher has when it loads the VM. A sandbox may
+// forbid the call.
+const bool Thread::stopper_fences_for_all_ = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
 
 void World::add(Thread* adder, Thread& added, FunctionRef<void(Thread&)> prepare) {
   auto link = [&] {
@@ -77,6 +87,7 @@ void World::stop(Thread& stopper) {
     if (&thread != &stopper) thread.stack_limit.store(Thread::kPollRequested, std::memory_order_relaxed);
   });
   std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (Thread::stopper_fences_for_all_) IJEN_CHECK(membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED));
   for_each([&](Thread& thread) {
     if (&thread != &stopper) wait_until_safe(thread);
   });

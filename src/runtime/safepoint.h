@@ -5,10 +5,10 @@
 
 // [DESIGN] Safepoints
 // A thread is either running, and then polls often, or in a safe region. To stop the world a thread raises every other
-// stack limit and waits until each thread is safe; one that fails a poll makes itself safe. Leaving a safe region is an
-// exchange followed by a poll, so either the leaver sees the request or the requester sees it running. Entering is a
-// plain store: the requester may miss that wake-up, so it sleeps only briefly. We do without membarrier, which would
-// save the exchange, because registering for it waits for a kernel grace period and would dominate a short run.
+// stack limit and waits until each thread is safe; one that fails a poll makes itself safe. Leaving a safe region is a
+// store followed by a poll, and the requester makes every processor fence (membarrier) before it looks, so either the
+// leaver sees the request or the requester sees it running. Calls to and from native code thus pay for no fence.
+// Entering is a plain store too: the requester may miss that wake-up, so it sleeps only briefly.
 namespace ijen {
 
 // Runs `action` on the calling thread while every other thread is stopped at a poll or is in a safe region. Another

@@ -111,7 +111,12 @@ class Thread {
     }
   }
   void leave_safe_region() {
-    is_safe_.exchange(0);
+    if (stopper_fences_for_all_) [[likely]] {
+      is_safe_.store(0, std::memory_order_relaxed);
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+    } else {
+      is_safe_.exchange(0);
+    }
     if (poll_requested()) [[unlikely]] {
       wait_for_world();
     }
@@ -132,6 +137,7 @@ class Thread {
   void bind_to_os_thread();
   void destroy();
 
+  static const bool stopper_fences_for_all_;
   static inline constinit thread_local Thread* current_ = nullptr;
   std::atomic<uint32_t> is_safe_{1};
   Thread* next_ = nullptr;
