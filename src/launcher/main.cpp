@@ -36,6 +36,14 @@ class LauncherLibrary {
   void* handle_;
 };
 
+// The library would take the mark for part of an argument, and then complain of something else.
+void refuse_byte_order_mark(const char* file_argument, const ArgumentList& contents) {
+  std::string_view first = contents.size > 0 ? contents.elements[0] : "";
+  if (first.starts_with("\xEF\xBB\xBF") || first.starts_with("\xFF\xFE") || first.starts_with("\xFE\xFF")) {
+    fail(concat(file_argument, " starts with a byte-order mark; save it as UTF-8 without one"));
+  }
+}
+
 // Puts JDK_JAVA_OPTIONS first and replaces each @file by its contents.
 std::vector<char*> expand_arguments(const LauncherLibrary& library, int argc, char** argv) {
   library.call<void>("JLI_InitArgProcessing", /*is_tool=*/false, /*disable_argument_files=*/false);
@@ -48,6 +56,7 @@ std::vector<char*> expand_arguments(const LauncherLibrary& library, int argc, ch
   append(*from_environment);
   for (int i = 1; i < argc; ++i) {
     if (const auto* expanded = library.call<ArgumentList*>("JLI_PreprocessArg", argv[i], /*expand_source=*/true)) {
+      refuse_byte_order_mark(argv[i], *expanded);
       append(*expanded);
     } else {
       arguments.push_back(argv[i]);

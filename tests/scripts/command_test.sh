@@ -55,6 +55,8 @@ printf '\xca\xfe\xba\xbe\0\0\0\x63\0\1' > Newer.class
 exits 1 'class file version 99.0' "$IJEN" -cp . Newer
 refuses 'Unable to access jarfile absent.jar' "$IJEN" -jar absent.jar
 refuses 'absent' "$IJEN" @absent
+printf '\xef\xbb\xbf-ea Probe' > marked
+refuses '@marked starts with a byte-order mark' probe @marked
 refuses 'Unrecognized option: -XX:+UseMagic' probe -XX:+UseMagic Probe
 refuses 'Invalid option -Xmx512MB' probe -Xmx512MB Probe
 refuses '-Xmx' probe -Xmx64g Probe
