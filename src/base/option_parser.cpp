@@ -300,7 +300,6 @@ constexpr Rule kRules[] = {
 
     {"-verbose", Alone, set<&Options::log_classes, true>},
     {"-verbose:class", Alone, set<&Options::log_classes, true>},
-    {"-verbose:module", Alone, set<&Options::log_modules, true>},
     {"-verbose:gc", Alone, set<&Options::log_gc, true>},
     {"-verbose:jni", Alone, set<&Options::log_jni, true>},
     {"-verbose:compilation", Alone, set<&Options::log_compilation, true>},
@@ -313,6 +312,7 @@ constexpr Rule kRules[] = {
 
     // These tune HotSpot or its logs, or mean nothing to it either.
     {"--illegal-access=", Valued, ignore},
+    {"-verbose:module", Alone, ignore},
     {"-Xshare:", Valued, ignore},
     {"-Xlog", Alone, ignore},
     {"-Xlog:", Valued, ignore},

@@ -73,7 +73,6 @@ struct Options {
   bool stress_deoptimization = false;
 
   bool log_classes = false;
-  bool log_modules = false;
   bool log_gc = false;
   bool log_jni = false;
   bool log_compilation = false;

@@ -37,8 +37,6 @@ constinit KnownMethod start_system_loader{"java/lang/System", "initPhase3", "()V
 constinit KnownClass shutdown_class{"java/lang/Shutdown"};
 constinit KnownMethod run_shutdown_hooks{"java/lang/Shutdown", "shutdown", "()V"};
 
-void (*exit_hook)(int) = nullptr;
-
 // The home is the directory that this library was loaded through, links unresolved: many homes share one library.
 std::string find_java_home() {
   constexpr std::string_view kPlace = "/lib/server/libjvm.so";
@@ -111,8 +109,7 @@ std::string boot() {
   Result<bool> started = start_library(thread);
   if (!started.ok())
     return concat("Error occurred during initialization of VM\n", describe_exception(thread.exception));
-  if (!started.value()) halt(thread, 1);
-  return "";
+  return started.value() ? "" : "The module system could not start";
 }
 
 void shut_down(Thread& thread) {
@@ -121,13 +118,5 @@ void shut_down(Thread& thread) {
   if (shutdown_class.if_loaded() != nullptr && !call_method(thread, run_shutdown_hooks).ok()) take_exception(thread);
   stop_world_forever(thread);
 }
-
-void halt(Thread& thread, int status) {
-  stop_world_forever(thread);
-  if (exit_hook != nullptr) exit_hook(status);
-  std::exit(status);
-}
-
-void set_exit_hook(void (*hook)(int status)) { exit_hook = hook; }
 
 }  // namespace ijen

@@ -14,8 +14,4 @@ std::string boot();
 // Waits for the other non-daemon threads, runs the shutdown hooks, and stops every other thread for good.
 void shut_down(Thread& thread);
 
-// Ends the process. The thread is running.
-[[noreturn]] void halt(Thread& thread, int status);
-void set_exit_hook(void (*hook)(int status));
-
 }  // namespace ijen

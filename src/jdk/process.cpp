@@ -1,11 +1,10 @@
-// What the JDK's native libraries ask of the process: other libraries, formatted text, and its end.
+// What the JDK's native libraries ask of the process: other libraries and formatted text.
 #include <dlfcn.h>
 
 #include <cstdarg>
 #include <cstdio>
 
 #include "base/text.h"
-#include "jdk/boot.h"
 #include "jdk/jni/functions.h"
 
 namespace ijen {
@@ -24,15 +23,6 @@ JVM_ENTRY void JVM_UnloadLibrary(void* library) { dlclose(library); }
 JVM_ENTRY void* JVM_FindLibraryEntry(void* library, const char* symbol) { return dlsym(library, symbol); }
 JVM_ENTRY jboolean JVM_IsSupportedJNIVersion(jint version) { return is_supported_jni_version(version); }
 JVM_ENTRY char* JVM_NativePath(char* path) { return path; }
-
-// Comes before the shutdown hooks. The VM has nothing to write out then.
-JVM_ENTRY void JVM_BeforeHalt() {}
-
-JVM_ENTRY void JVM_Halt(jint status) {
-  Thread& thread = *Thread::current();
-  thread.leave_safe_region();
-  halt(thread, status);
-}
 
 // Unlike vsnprintf, this gives -1 for text that does not fit.
 JVM_ENTRY int jio_vsnprintf(char* buffer, size_t size, const char* format, va_list arguments) {

@@ -7,12 +7,14 @@
 #include "jdk/boot.h"
 #include "jdk/java_threads.h"
 #include "jdk/jni/functions.h"
+#include "runtime/safepoint.h"
 
 namespace ijen {
 namespace {
 
 enum class Life : uint8_t { Unborn, Booting, Running, Over };
 std::atomic<Life> life{Life::Unborn};
+void (*exit_hook)(int status) = nullptr;
 
 // Native code that boot calls already asks for the VM and its JNIEnv.
 bool is_alive() { return life == Life::Booting || life == Life::Running; }
@@ -34,7 +36,7 @@ std::string read_options(const JavaVMInitArgs& given) {
   std::string problem = add_environment_options("JAVA_TOOL_OPTIONS", arguments);
   for (const JavaVMOption& option : std::span(given.options, given.nOptions)) {
     std::string_view text = option.optionString;
-    if (text == "exit") set_exit_hook(reinterpret_cast<void (*)(int)>(option.extraInfo));
+    if (text == "exit") exit_hook = reinterpret_cast<void (*)(int)>(option.extraInfo);
     if (text != "exit" && text != "abort" && text != "vfprintf") arguments.emplace_back(text);
   }
   if (problem.empty()) problem = add_environment_options("_JAVA_OPTIONS", arguments);
@@ -150,6 +152,19 @@ JVM_ENTRY jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* arguments) {
   life = Life::Running;
   thread.enter_safe_region();
   return JNI_OK;
+}
+
+// Comes before the shutdown hooks. The VM has nothing to write out then.
+JVM_ENTRY void JVM_BeforeHalt() {}
+
+JVM_ENTRY void JVM_Halt(jint status) {
+  Thread& thread = *Thread::current();
+  thread.leave_safe_region();
+  stop_world_forever(thread);
+  // The destructors of native libraries run next, and must be told that it is too late to call Java.
+  life = Life::Over;
+  if (exit_hook != nullptr) exit_hook(status);
+  std::exit(status);
 }
 
 JVM_ENTRY jint JNI_GetCreatedJavaVMs(JavaVM** vms, jsize capacity, jsize* count) {

@@ -196,5 +196,6 @@ public class JniTable {
         Check.equal("JniTable.raise(Native Method)", raised.getStackTrace()[0].toString());
         Check.equal(50, descend(50));
         Check.thrown(StackOverflowError.class, () -> descend(Integer.MAX_VALUE));
+        System.exit(0); // The library checks what it is told at exit.
     }
 }

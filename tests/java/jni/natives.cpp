@@ -40,6 +40,11 @@ jint register_as(JNIEnv* env, jclass type, std::string name, std::string descrip
 
 extern "C" JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
   java_vm = vm;
+  std::atexit([] {
+    void* late = nullptr;
+    EXPECT(java_vm->GetEnv(&late, JNI_VERSION_10) == JNI_EDETACHED &&
+           java_vm->AttachCurrentThread(&late, nullptr) != JNI_OK);
+  });
   JNIEnv* env = nullptr;
   EXPECT(vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_10) == JNI_OK);
   // Only the loader of the class that asked for this library can find this one.
