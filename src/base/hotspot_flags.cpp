@@ -49,10 +49,10 @@ constexpr std::string_view kNames =
     // Diagnostics and their files.
     " UnlockDiagnosticVMOptions UnlockExperimentalVMOptions IgnoreUnrecognizedVMOptions UsePerfData"
     " PerfDisableSharedMem DisableAttachMechanism StartAttachListener EnableDynamicAgentLoading NativeMemoryTracking"
-    " HeapDumpOnOutOfMemoryError HeapDumpPath HeapDumpGzipLevel ErrorFile ErrorFileToStderr ErrorFileToStdout"
+    " HeapDumpGzipLevel ErrorFile ErrorFileToStderr ErrorFileToStdout"
     " CreateCoredumpOnCrash ShowMessageBoxOnError OnError OnOutOfMemoryError DisplayVMOutput DisplayVMOutputToStderr"
     " DisplayVMOutputToStdout LogVMOutput LogFile LogCompilation CheckJNICalls FlightRecorder FlightRecorderOptions"
-    " PrintWarnings PrintVMOptions PrintCommandLineFlags PrintFlagsFinal PrintGC PrintGCDetails PrintCompilation"
+    " PrintWarnings PrintVMOptions PrintCommandLineFlags PrintFlagsFinal PrintCompilation"
     " PrintInlining PrintCodeCache PrintClassHistogram PrintConcurrentLocks"
     " ";
 

@@ -183,6 +183,43 @@ Problem tier(Options& target, std::string_view value) {
   return nullptr;
 }
 
+// Removes and returns what comes before the first `separator` outside quotes.
+std::string_view take_part(std::string_view& text, char separator) {
+  size_t end = 0;
+  for (bool quoted = false; end < text.size() && (quoted || text[end] != separator); ++end) quoted ^= text[end] == '"';
+  std::string_view part = text.substr(0, end);
+  text.remove_prefix(std::min(end + 1, text.size()));
+  return part;
+}
+
+Problem log_gc_to(Options& target, std::string_view output) {
+  if (output.starts_with("file=")) output.remove_prefix(5);
+  if (output.size() > 1 && output.front() == '"') output = output.substr(1, output.size() - 2);
+  target.log_gc = true;
+  target.gc_log = output.empty() ? "stdout" : output;
+  return nullptr;
+}
+
+// -Xlog:SELECTORS:OUTPUT:DECORATORS:OPTIONS. Only the selectors of collections mean anything here.
+Problem unified_log(Options& target, std::string_view value) {
+  std::string_view selectors = take_part(value, ':'), output = take_part(value, ':');
+  if (selectors == "disable") target.log_gc = target.log_gc_details = false;
+  while (!selectors.empty()) {
+    std::string_view level = take_part(selectors, ','), tags = take_part(level, '=');
+    if (level == "off" || level == "error" || level == "warning") continue;
+    if (tags != "gc" && tags != "gc*" && !tags.starts_with("gc+heap")) continue;
+    log_gc_to(target, output);
+    target.log_gc_details |= tags != "gc";
+  }
+  return nullptr;
+}
+
+Problem print_gc_details(Options& target, std::string_view sign) {
+  target.log_gc_details = sign == "+";
+  target.log_gc |= target.log_gc_details;
+  return nullptr;
+}
+
 Problem stress_baseline(Options& target, std::string_view /*value*/) {
   target.highest_tier = Tier::Baseline;
   target.baseline_threshold = 1;
@@ -272,6 +309,9 @@ constexpr Rule kRules[] = {
     {"-XX:ActiveProcessorCount=", Valued, processor_count},
     {"ExitOnOutOfMemoryError", Switch, toggle<&Options::exit_on_out_of_memory>},
     {"CrashOnOutOfMemoryError", Switch, toggle<&Options::exit_on_out_of_memory>},
+    {"HeapDumpOnOutOfMemoryError", Switch, toggle<&Options::dump_heap_on_out_of_memory>},
+    {"-XX:HeapDumpPath=", Valued, text<&Options::heap_dump_path>},
+    {"-Xidle-delay:", Valued, count<&Options::idle_delay_ms>},
     {"DisableExplicitGC", Switch, toggle<&Options::disable_explicit_gc>},
     {"UseContainerSupport", Switch, toggle<&Options::use_container_limits>},
     {"ReduceSignalUsage", Switch, toggle<&Options::reduce_signal_usage>},
@@ -301,6 +341,10 @@ constexpr Rule kRules[] = {
     {"-verbose", Alone, set<&Options::log_classes, true>},
     {"-verbose:class", Alone, set<&Options::log_classes, true>},
     {"-verbose:gc", Alone, set<&Options::log_gc, true>},
+    {"-Xlog:", Valued, unified_log},
+    {"-Xloggc:", Valued, log_gc_to},
+    {"PrintGC", Switch, toggle<&Options::log_gc>},
+    {"PrintGCDetails", Switch, print_gc_details},
     {"-verbose:jni", Alone, set<&Options::log_jni, true>},
     {"-verbose:compilation", Alone, set<&Options::log_compilation, true>},
     {"-verbose:exceptions", Alone, set<&Options::log_exceptions, true>},
@@ -315,8 +359,6 @@ constexpr Rule kRules[] = {
     {"-verbose:module", Alone, ignore},
     {"-Xshare:", Valued, ignore},
     {"-Xlog", Alone, ignore},
-    {"-Xlog:", Valued, ignore},
-    {"-Xloggc:", Valued, ignore},
     {"-Xcheck:jni", Alone, ignore},
     {"-Xdebug", Alone, ignore},
     {"-Xnoagent", Alone, ignore},

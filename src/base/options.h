@@ -54,6 +54,9 @@ struct Options {
   double max_ram_percentage = 25;
   int32_t max_tenuring_threshold = 15;
   int32_t soft_reference_ms_per_megabyte = 1000;
+  int32_t idle_delay_ms = 5000;  // Before an idle program's memory is returned; zero is never.
+  bool dump_heap_on_out_of_memory = false;
+  std::string heap_dump_path;
   bool exit_on_out_of_memory = false;
   bool disable_explicit_gc = false;
   bool use_container_limits = true;
@@ -74,6 +77,8 @@ struct Options {
 
   bool log_classes = false;
   bool log_gc = false;
+  bool log_gc_details = false;
+  std::string gc_log = "stdout";  // Or "stderr", or a path.
   bool log_jni = false;
   bool log_compilation = false;
   bool log_exceptions = false;

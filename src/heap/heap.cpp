@@ -1,15 +1,13 @@
 #include "heap/heap.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
 
 #include "base/futex.h"
 #include "base/options.h"
 #include "heap/cards.h"
 #include "heap/compaction.h"
 #include "heap/heap_limits.h"
+#include "heap/log.h"
 #include "heap/metaspace.h"
 #include "heap/object_starts.h"
 #include "heap/sizing.h"
@@ -58,18 +56,6 @@ void apply_sizes() {
   }
 }
 
-void log_pause(Extent extent, Cause cause) {
-  static constexpr const char* kCauses[] = {"Allocation Failure",    "Large Allocation",
-                                            "System.gc()",           "Stress",
-                                            "Metadata GC Threshold", "Metadata GC Clear Soft References"};
-  const CollectorStatistics& pause = statistics_of(extent);
-  dprintf(STDOUT_FILENO, "[%.3fs][info][gc] GC(%lu) Pause %s (%s) %zuM->%zuM(%zuM) %.3fms\n",
-          static_cast<double>(pause.last_end) / 1e9, statistics[0].count + statistics[1].count - 1,
-          extent == Extent::Young ? "Young" : "Full", kCauses[static_cast<int>(cause)],
-          pause.before_last.used() / kMegabyte, pause.after_last.used() / kMegabyte,
-          pause.after_last.committed() / kMegabyte, static_cast<double>(pause.last_end - pause.last_start) / 1e6);
-}
-
 // Times, counts, verifies and logs one collection.
 class Pause {
  public:
@@ -78,6 +64,7 @@ class Pause {
     if (options.verify_heap) verify_heap(roots, "before a collection");
     record_.before_last = heap_usage();
     peak_heap_usage();
+    record_.metaspace_before_last = metaspace_usage();
     record_.last_start = now();
   }
 
@@ -86,6 +73,7 @@ class Pause {
   ~Pause() {
     apply_sizes();
     record_.after_last = heap_usage();
+    record_.metaspace_after_last = metaspace_usage();
     record_.last_end = now();
     record_.total_nanoseconds += record_.last_end - record_.last_start;
     ++record_.count;
@@ -142,8 +130,13 @@ bool collect_full(RootSet& roots, Cause cause, Effort effort, size_t wanted) {
   live_after_full = spaces.old.used();
   sizing.after_full_collection(pause.times(),
                                live_after_full + (sizing.can_hold(live_after_full + wanted) ? wanted : 0));
-  // Pages that will soon be filled again are kept, unless the program asked for a collection.
-  spaces.old.release_beyond(cause == Cause::Explicit ? sizing.limits().initial : sizing.old_limit());
+  // Pages are kept if the program is likely to fill them again soon.
+  bool is_busy = cause != Cause::Explicit && cause != Cause::Idle;
+  spaces.old.release_beyond(is_busy ? sizing.old_limit() : sizing.limits().initial);
+  if (cause == Cause::Idle) {
+    sizing.after_idling();
+    for (Space* space : {&spaces.eden, &spaces.from(), &spaces.to()}) space->release_beyond(0);
+  }
   object_starts.release(spaces.old.top(), old_top);
   return marked.kept_soft_referents || tolerated_garbage != 0;
 }
@@ -155,6 +148,7 @@ std::string reserve_heap() {
   HeapLimits limits;
   bool needs_memory = options.max_heap == 0 || options.initial_ram_percentage != 0;
   std::string problem = choose_heap_limits(options, needs_memory ? usable_memory(options) : 0, limits);
+  if (problem.empty()) problem = open_collection_log();
   if (!problem.empty()) return problem;
 
   // Each space has a huge page to spare, since copying reads a little past an object's end.
@@ -184,6 +178,7 @@ std::string reserve_heap() {
   tenuring = Tenuring(limits.oldest_age);
   start_time = monotonic_nanoseconds();
   apply_sizes();
+  if (options.log_gc) log_start();
   return "";
 }
 
@@ -267,6 +262,11 @@ HeapUsage heap_usage() {
           .old = usage(spaces.old, sizing.old_limit(), limits.maximum),
           .initial = limits.initial,
           .maximum = limits.maximum};
+}
+
+Usage metaspace_usage() {
+  size_t used = metaspace_used();
+  return {used, std::max(used, metaspace_committed()), options.max_metaspace};
 }
 
 HeapUsage& peak_heap_usage() {

@@ -19,7 +19,7 @@ std::string reserve_heap();
 Ref try_allocate(AllocationBuffer& buffer, uint64_t& allocated_bytes, size_t bytes);
 void retire(AllocationBuffer& buffer, uint64_t& allocated_bytes);
 
-enum class Cause : uint8_t { Allocation, LargeAllocation, Explicit, Stress, Metaspace, FullMetaspace };
+enum class Cause : uint8_t { Allocation, LargeAllocation, Explicit, Stress, Metaspace, FullMetaspace, Idle };
 
 // These three need the world stopped and every buffer retired.
 void collect(RootSet& roots, Extent extent, Cause cause);

@@ -43,6 +43,12 @@ void Sizing::after_full_collection(PauseTimes times, size_t live) {
   divide();
 }
 
+void Sizing::after_idling() {
+  if (!limits_.young_is_fixed) wanted_young_ = std::min(kSmallestYoung, limits_.largest_young);
+  young_share_ = 0;
+  divide();
+}
+
 void Sizing::divide() {
   size_t room = limits_.maximum - std::min(live_, limits_.maximum);
   size_t young = std::min(wanted_young_, limits_.young_is_fixed ? room - room / 8 : room / 2);

@@ -39,6 +39,7 @@ class Sizing {
 
   void after_young_collection(PauseTimes times, size_t eden_used);
   void after_full_collection(PauseTimes times, size_t live);
+  void after_idling();
   // Whether the program could go on with this much live data without doing nothing but collect.
   bool can_hold(size_t live) const { return live + limits_.maximum / 50 <= limits_.maximum; }
 

@@ -1,14 +1,11 @@
 #include "runtime/collection.h"
 
-#include <unistd.h>
-
-#include <cstdio>
-
 #include "base/check.h"
 #include "base/options.h"
 #include "heap/heap.h"
 #include "heap/references.h"
 #include "runtime/exceptions.h"
+#include "runtime/idleness.h"
 #include "runtime/intern_table.h"
 #include "runtime/known.h"
 #include "runtime/monitor.h"
@@ -115,6 +112,7 @@ Ref allocate_or_collect(Thread& thread, size_t bytes, uint64_t first_word) {
     run_collection([&](RootSet& roots) { object = with_first_word(collect_and_allocate(roots, bytes), first_word); });
     if (object) thread.allocated_bytes += bytes;
   });
+  watch_for_idleness();
   return object.get();
 }
 
@@ -123,6 +121,10 @@ Ref allocate_or_collect(Thread& thread, size_t bytes, uint64_t first_word) {
 std::string create_heap() { return reserve_heap(); }
 
 void collect_garbage(Thread& thread) { collect_now(thread, Extent::Full, Cause::Explicit); }
+
+void collect_while_idle(Thread& thread) { collect_now(thread, Extent::Full, Cause::Idle); }
+
+void visit_global_roots(SlotVisitor visitor) { root_sources.visit(visitor); }
 
 void collect_for_metaspace(Thread& thread, SoftReferences soft_references) {
   collect_now(thread, Extent::Full, soft_references == SoftReferences::Clear ? Cause::FullMetaspace : Cause::Metaspace);
@@ -148,10 +150,6 @@ Result<Ref> allocate_slowly(Thread& thread, size_t bytes, uint64_t first_word) {
   if (Ref object = allocate_or_collect(thread, bytes, first_word)) {
     if (object.shape().shape_kind != ShapeKind::PrimitiveArray) record_stores(object.address(), bytes / sizeof(Ref));
     return object;
-  }
-  if (options.exit_on_out_of_memory) {
-    dprintf(STDOUT_FILENO, "Terminating due to java.lang.OutOfMemoryError: Java heap space\n");
-    _exit(3);
   }
   return throw_out_of_memory(thread, "Java heap space");
 }

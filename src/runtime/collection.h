@@ -9,8 +9,9 @@ namespace ijen {
 
 // Reserves the heap and the metaspace as `options` say. Returns a message for the user if it cannot, else "".
 std::string create_heap();
-void collect_garbage(Thread& thread);  // A full collection.
-void retire_buffer(Thread& thread);    // Before a thread ends.
+void collect_garbage(Thread& thread);     // A full collection.
+void collect_while_idle(Thread& thread);  // One that also returns all the memory it can.
+void retire_buffer(Thread& thread);       // Before a thread ends.
 
 // Zeroed memory with `first_word` (the header, and an array's length) in place, for when the thread's buffer has no
 // room. If it is outside the young generation, its cards are dirty.
@@ -28,5 +29,6 @@ void collect_for_metaspace(Thread& thread, SoftReferences soft_references);
 // For tables in higher layers; call at boot. A weak table's visitor sets the slots of dead objects to null.
 void add_root_source(void (*visit)(SlotVisitor));
 void add_weak_table(void (*visit)(SlotVisitor));
+void visit_global_roots(SlotVisitor visitor);  // Those of the root sources, with the world stopped.
 
 }  // namespace ijen

@@ -10,6 +10,7 @@
 #include "runtime/allocation.h"
 #include "runtime/calls.h"
 #include "runtime/class_loader.h"
+#include "runtime/heap_dump.h"
 #include "runtime/module.h"
 #include "runtime/stack_trace.h"
 #include "runtime/strings.h"
@@ -147,6 +148,7 @@ Thrown throw_stack_overflow(Thread& thread) {
 
 Thrown throw_out_of_memory(Thread& thread, std::string_view message) {
   if (shared_error == nullptr) cannot_throw(thread, "java/lang/OutOfMemoryError", message);
+  if (options.dump_heap_on_out_of_memory) dump_heap_for_error(thread, headline("java/lang/OutOfMemoryError", message));
   if (options.exit_on_out_of_memory) {
     std::printf("Terminating due to %s\n", headline("java/lang/OutOfMemoryError", message).c_str());
     std::fflush(stdout);

@@ -12,6 +12,7 @@
 #include "runtime/allocation.h"
 #include "runtime/class_loader.h"
 #include "runtime/exceptions.h"
+#include "runtime/heap_dump.h"
 #include "runtime/known.h"
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
@@ -162,6 +163,14 @@ Result<int32_t> describe_vm_options(Thread& thread, Handle names, VmOptionRecord
   return found;
 }
 
+// Only live objects are dumped, even if the caller would have accepted garbage too.
+Result<int32_t> dump_heap_to(Thread& thread, Ref path) {
+  if (!path) return throw_null_pointer(thread);
+  int error = dump_heap(thread, to_utf8(path));
+  if (error != 0) return throw_new(thread, "java/io/IOException", std::strerror(error));
+  return 0;
+}
+
 Result<Ref> monitor_deadlocks(Thread& thread) { return deadlocked_threads(thread, JNI_TRUE); }
 
 // The native form of `R function(Thread&, parameters...)`, in which each reference is a jobject.
@@ -219,7 +228,7 @@ void* const* table() {
       entry<describe_last_collection, void>(),
       entry<processor_time, jlong>(),
       entry<processor_time_of_each, void>(),
-      IJEN_REFUSE("HotSpotDiagnosticMXBean.dumpHeap"),
+      entry<dump_heap_to, jint>(),
       entry<deadlocked_threads>(),
       IJEN_REFUSE("HotSpotDiagnosticMXBean.setVMOption"),
       entry<total_allocated_bytes, jlong>(),

@@ -2,7 +2,6 @@
 #include <bit>
 
 #include "base/check.h"
-#include "base/options.h"
 #include "heap/work.h"
 #include "jdk/management/beans.h"
 #include "jdk/reflection.h"
@@ -105,8 +104,8 @@ Result<Ref> new_usage(Thread& thread, Usage usage, size_t initial = 0) {
 
 Usage usage_of(size_t pool, const HeapUsage& heap) {
   if (pool <= kOld) return heap.*kHeapPools[pool];
-  size_t used = pool == kMetaspace ? metaspace_used() : code_space_used();
-  if (pool == kMetaspace) return {used, std::max(used, metaspace_committed()), options.max_metaspace};
+  if (pool == kMetaspace) return metaspace_usage();
+  size_t used = code_space_used();
   return {used, used, address_map::kMetaspace - address_map::kCode};
 }
 
@@ -175,9 +174,11 @@ Result<void> describe_last_collection(Thread& thread, Ref collector, LastCollect
   result->attribute_count = 1;
   result->attributes[0].i = worker_limit();
   for (size_t pool = 0; pool < kPoolCount; ++pool) {
-    // Only the heap's pools are recorded at a collection; the others are reported as they are now.
-    TRY(set_result(handle_of(result->usage_before), pool, new_usage(thread, usage_of(pool, last.before_last))));
-    TRY(set_result(handle_of(result->usage_after), pool, new_usage(thread, usage_of(pool, last.after_last))));
+    // The code cache is not recorded at a collection, so it is reported as it is now.
+    Usage before = pool == kMetaspace ? last.metaspace_before_last : usage_of(pool, last.before_last);
+    Usage after = pool == kMetaspace ? last.metaspace_after_last : usage_of(pool, last.after_last);
+    TRY(set_result(handle_of(result->usage_before), pool, new_usage(thread, before)));
+    TRY(set_result(handle_of(result->usage_after), pool, new_usage(thread, after)));
   }
   return {};
 }
