@@ -93,6 +93,26 @@ constexpr bool is_conditional_branch(Bytecode b) {
   return in_range(b, Bytecode::ifeq, Bytecode::if_acmpne) || b == Bytecode::ifnull || b == Bytecode::ifnonnull;
 }
 
+// What passes over whole methods ask of every instruction. Looking it up costs less than the mispredicted branches of
+// working it out. There is a row for every byte.
+struct alignas(8) BytecodeTraits {
+  enum Jumps : uint8_t { kNever, kToTarget, kToCases };
+
+  uint8_t length;         // Zero if it varies or the byte is no opcode.
+  int8_t pops;            // In slots; negative if the operands decide the effect, or if it only rearranges the stack.
+  Kind result;            // Otherwise, what it pushes, or Void.
+  uint8_t pushes;         // The slots of `result`.
+  Kind local_kind;        // Of a load or a store; else Void.
+  int8_t implicit_local;  // Of the _0 to _3 forms; else negative.
+  bool falls_through;
+  Jumps jumps;
+};
+struct BytecodeTraitsTable {
+  BytecodeTraits rows[256];
+};
+[[gnu::visibility("hidden")]] extern const BytecodeTraitsTable kBytecodeTraits;
+inline const BytecodeTraits& traits(Bytecode bytecode) { return kBytecodeTraits.rows[static_cast<int>(bytecode)]; }
+
 // One instruction of well-formed code.
 class Instruction {
  public:
@@ -104,12 +124,16 @@ class Instruction {
   bool is_wide() const { return raw_bytecode() == Bytecode::wide; }
   Bytecode bytecode() const { return static_cast<Bytecode>(bytes()[is_wide() ? 1 : 0]); }  // Looks through `wide`.
   int length() const {
-    int fixed = info(raw_bytecode()).length;
+    int fixed = traits(raw_bytecode()).length;
     return fixed != 0 ? fixed : variable_length();
   }
   int next_bci() const { return bci_ + length(); }
 
-  int local() const;  // Of any load, store, iinc or ret, the _0 to _3 forms too.
+  // Of any load, store, iinc or ret, the _0 to _3 forms too.
+  int local() const {
+    int implicit = traits(raw_bytecode()).implicit_local;
+    return implicit >= 0 ? implicit : is_wide() ? read_u16(bytes() + 2) : bytes()[1];
+  }
   int increment() const { return is_wide() ? read_s16(bytes() + 4) : static_cast<int8_t>(bytes()[2]); }  // Of iinc.
   PoolIndex pool_index() const { return raw_bytecode() == Bytecode::ldc ? bytes()[1] : read_u16(bytes() + 1); }
   uint16_t dynamic_site() const { return read_u16(bytes() + 3); }
@@ -117,7 +141,7 @@ class Instruction {
   int target() const {
     return bci_ + (raw_bytecode() >= Bytecode::goto_w ? read_s32(bytes() + 1) : read_s16(bytes() + 1));
   }
-  bool falls_through() const;  // A jsr does not.
+  bool falls_through() const { return traits(bytecode()).falls_through; }  // A jsr does not.
 
   // Of either switch. Keys ascend.
   int case_count() const;
@@ -133,8 +157,13 @@ class Instruction {
   int bci_;
 };
 
+int checked_variable_length(Bytes code, int bci);
 // The length of the instruction at `bci` in code that may be malformed: zero if it is illegal or does not fit.
-int checked_length(Bytes code, int bci);
+inline int checked_length(Bytes code, int bci) {
+  int fixed = kBytecodeTraits.rows[code[bci]].length;
+  if (fixed == 0) return checked_variable_length(code, bci);
+  return static_cast<size_t>(bci) + fixed <= code.size() ? fixed : 0;
+}
 
 Kind newarray_kind(uint8_t type_code);
 

@@ -21,7 +21,7 @@ constexpr KnownAttribute kAttributes[] = {
 
 bool is_too_new(std::string_view name, int major_version) {
   for (const KnownAttribute& known : kAttributes) {
-    if (known.first_version > major_version && known.name == name) return true;
+    if (known.name == name) return known.first_version > major_version;
   }
   return false;
 }
@@ -38,6 +38,7 @@ AttributeKind attribute_kind(std::string_view name, int major_version) {
 }
 
 uint32_t member_hash(std::string_view name, std::string_view descriptor) {
+  if (descriptor.empty()) return static_cast<uint32_t>(XXH3_64bits(name.data(), name.size()));
   // Two independent hashes overlap in the pipeline, which one seeded with the other would not.
   return static_cast<uint32_t>(XXH3_64bits(name.data(), name.size()) +
                                3 * XXH3_64bits(descriptor.data(), descriptor.size()));

@@ -40,9 +40,7 @@ class Parameters {
     constexpr std::string_view operator*() const {
       const char* last = position;
       while (*last == '[') ++last;
-      if (*last == 'L') {
-        while (*last != ';') ++last;
-      }
+      if (*last == 'L') last = __builtin_strchr(last, ';');  // Faster than a loop, and allowed in a constant.
       return {position, static_cast<size_t>(last + 1 - position)};
     }
     constexpr void operator++() { position += (**this).size(); }

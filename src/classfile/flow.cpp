@@ -54,8 +54,12 @@ class FlowWalk {
     int depth = points_[bci].stack_depth;
     do {
       Instruction instruction(bytes, bci);
-      StackEffect effect = stack_effect(file_, instruction);
-      depth += effect.pushes() - effect.pops;
+      if (const BytecodeTraits& fixed = traits(instruction.bytecode()); fixed.pops >= 0) {
+        depth += fixed.pushes - fixed.pops;
+      } else {
+        StackEffect effect = variable_stack_effect(file_, instruction);
+        depth += effect.pushes() - effect.pops;
+      }
       for_each_target(instruction, [&](int target) {
         points_[target].jump_target = true;
         if (target <= bci) points_[target].loop_head = true;

@@ -82,7 +82,7 @@ struct SlotKinds::Tables {
       Instruction instruction(bytes, bci);
       Bytecode operation = instruction.bytecode();
       if (bci - last_cut >= kMaxBlockBytes) starts[last_cut = bci] = 1;
-      if (is_load(operation) || is_store(operation) || operation == Bytecode::iinc) {
+      if (local_kind(operation) != Kind::Void || operation == Bytecode::iinc) {
         int& variable = variable_of[instruction.local()];
         if (variable == kNone) {
           variable = static_cast<int>(locals.size());
@@ -235,7 +235,7 @@ SlotKinds::~SlotKinds() = default;
 std::vector<Kind> SlotKinds::at(int bci) const {
   Tables& tables = *tables_;
   std::vector<Kind> kinds;
-  kinds.reserve(tables.code.max_locals() + tables.code.max_stack() + 4);  // A shuffle pushes before it pops.
+  kinds.reserve(tables.code.max_locals() + tables.code.max_stack());
   kinds.resize(tables.code.max_locals(), Kind::Void);
   int block = tables.block_at(bci);
   uint64_t few[4];

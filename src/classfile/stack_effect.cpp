@@ -1,30 +1,9 @@
 #include "classfile/stack_effect.h"
 
-#include <array>
-
 namespace ijen {
 namespace {
 
 using enum Bytecode;
-
-struct FixedEffect {
-  int8_t pops;  // Negative if the table does not say.
-  Kind result;
-};
-
-constexpr auto kFixedEffects = [] {
-  std::array<FixedEffect, kBytecodeCount> table{};
-  for (int i = 0; i < kBytecodeCount; ++i) {
-    const BytecodeInfo& row = kBytecodes[i];
-    if (row.pops == "?" || row.pushes == "?") {
-      table[i].pops = -1;
-      continue;
-    }
-    for (char letter : row.pops) table[i].pops += letter == 'J' || letter == 'D' ? 2 : 1;
-    table[i].result = row.pushes.empty() ? Kind::Void : kind_of(row.pushes);
-  }
-  return table;
-}();
 
 StackEffect call_effect(std::string_view descriptor, int slots) {
   auto parameter = Parameters(descriptor).begin();
@@ -45,12 +24,9 @@ Kind constant_kind(const ClassFile& file, PoolIndex index) {
   }
 }
 
-StackEffect stack_effect(const ClassFile& file, Instruction instruction) {
-  Bytecode operation = instruction.bytecode();
-  FixedEffect fixed = kFixedEffects[static_cast<int>(operation)];
-  if (fixed.pops >= 0) return {fixed.pops, fixed.result};
+StackEffect variable_stack_effect(const ClassFile& file, Instruction instruction) {
   auto descriptor = [&] { return file.member(instruction.pool_index()).descriptor; };
-  switch (operation) {
+  switch (instruction.raw_bytecode()) {
     case pop: return {1, Kind::Void};
     case pop2: return {2, Kind::Void};
     case dup: return {1, Kind::Void, "00"};

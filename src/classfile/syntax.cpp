@@ -7,7 +7,7 @@
 namespace ijen {
 namespace {
 
-constexpr int kPunctuation = 1, kAngle = 2, kNotIdentifier = 4, kPrimitive = 8;
+constexpr int kPunctuation = 1, kAngle = 2, kNotIdentifier = 4, kPrimitive = 8, kSlash = 16;
 constexpr int kMaxDimensions = 255;
 
 constexpr bool is_digit(int c) { return c >= '0' && c <= '9'; }
@@ -18,7 +18,8 @@ constexpr auto kCharacters = [] {
     bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
     if (!is_letter && !is_digit(c) && c != '_' && c != '$') table[c] = kNotIdentifier;
   }
-  for (char c : std::string_view(".;[/")) table[c] |= kPunctuation;
+  for (char c : std::string_view(".;[")) table[c] |= kPunctuation;
+  table['/'] = kSlash;
   for (char c : std::string_view("<>")) table[c] |= kAngle;
   for (char c : std::string_view("BCDFIJSZ")) table[c] |= kPrimitive;
   return table;
@@ -26,21 +27,27 @@ constexpr auto kCharacters = [] {
 
 int traits(char c) { return kCharacters[static_cast<uint8_t>(c)]; }
 
-// The length of the prefix, in whole words, whose bytes are all from 1 to 127.
-size_t plain_prefix(std::string_view text) {
+// A quick way to say yes: there are a few bytes at least, and each is from 1 to 127.
+bool is_plain(std::string_view text) {
   constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
-  size_t length = 0;
-  for (uint64_t word = 0; length + sizeof(word) <= text.size(); length += sizeof(word)) {
-    std::memcpy(&word, &text[length], sizeof(word));
-    if (((word | (word - kOnes)) & kOnes << 7) != 0) break;
-  }
-  return length;
+  auto flaws = [](uint64_t word) { return (word | (word - kOnes)) & kOnes << 7; };
+  auto read = [&]<class Word>(size_t offset, Word word) {
+    std::memcpy(&word, &text[offset], sizeof(word));
+    return uint64_t{word};
+  };
+  const size_t size = text.size();
+  if (size < 4) return false;
+  if (size < 8) return flaws(read(0, uint32_t{}) << 32 | read(size - 4, uint32_t{})) == 0;
+  uint64_t found = flaws(read(size - 8, uint64_t{}));
+  for (size_t offset = 0; offset + 8 < size; offset += 8) found |= flaws(read(offset, uint64_t{}));
+  return found == 0;
 }
 
 }  // namespace
 
 bool Syntax::is_utf8(std::string_view text) const {
-  for (size_t i = plain_prefix(text); i < text.size();) {
+  if (is_plain(text)) return true;
+  for (size_t i = 0; i < text.size();) {
     auto lead = static_cast<uint8_t>(text[i++]);
     if (lead >= 1 && lead < 0x80) continue;
     if (lead < 0xC0 || lead >= 0xF0) return false;
@@ -59,7 +66,7 @@ bool Syntax::is_utf8(std::string_view text) const {
 const char* Syntax::skip_name(const char* text, const char* end, int stoppers) const {
   if (version_ < 49) {
     if (text != end && is_digit(*text)) return nullptr;
-    stoppers = kNotIdentifier;
+    stoppers = kNotIdentifier | kSlash;
   }
   const char* position = text;
   while (position != end && (traits(*position) & stoppers) == 0) ++position;
@@ -72,11 +79,14 @@ const char* Syntax::skip_class_name(const char* text, const char* end) const {
   const int stoppers = is_old ? kNotIdentifier : kPunctuation;
   if (text == end || (is_old ? is_digit(*text) : *text == '/')) return nullptr;
   const char* position = text;
-  for (; position != end; ++position) {
-    if ((traits(*position) & stoppers) == 0) continue;
-    if (*position != '/') break;
-    if (position != text && position[-1] == '/') return nullptr;
+  // Slashes are too common to branch on.
+  int previous = 0;
+  int twice = 0;
+  for (; position != end && (traits(*position) & stoppers) == 0; ++position) {
+    twice |= previous & traits(*position);
+    previous = traits(*position);
   }
+  if ((twice & kSlash) != 0) return nullptr;
   return position == text || (!is_old && position[-1] == '/') ? nullptr : position;
 }
 
@@ -94,12 +104,12 @@ bool Syntax::is_class_name(std::string_view name) const {
 }
 
 bool Syntax::is_field_name(std::string_view name) const {
-  return skip_name(name.begin(), name.end(), kPunctuation) == name.end();
+  return skip_name(name.begin(), name.end(), kPunctuation | kSlash) == name.end();
 }
 
 bool Syntax::is_method_name(std::string_view name) const {
   if (name.starts_with('<')) return name == "<init>" || name == "<clinit>";
-  return skip_name(name.begin(), name.end(), kPunctuation | kAngle) == name.end();
+  return skip_name(name.begin(), name.end(), kPunctuation | kSlash | kAngle) == name.end();
 }
 
 bool Syntax::is_field_descriptor(std::string_view text) const {

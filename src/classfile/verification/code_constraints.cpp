@@ -35,69 +35,57 @@ bool MethodChecker::check_all_operands() {
 bool MethodChecker::mark_instructions() {
   const Bytes bytes = code_.bytes();
   marks_.assign(bytes.size(), 0);
-  for (bci_ = 0; bci_ < std::ssize(bytes);) {
-    marks_[bci_] = kInstruction;
-    int length = checked_length(bytes, bci_);
-    if (length == 0) return reject("Bad instruction");
-    bci_ += length;
+  uint8_t* marks = marks_.data();
+  for (int bci = 0; bci < std::ssize(bytes);) {
+    marks[bci] = kInstruction;
+    int length = checked_length(bytes, bci);
+    if (length == 0) return move_to(bci), reject("Bad instruction");
+    bci += length;
   }
   return true;
 }
 
-bool MethodChecker::check_local(int index, int slots) {
-  return index + slots <= code_.max_locals() || reject("Illegal local variable number");
-}
-
 bool MethodChecker::check_target(int target) {
-  if (!is_instruction(target)) return reject_with_number("Expecting a stackmap frame at branch target", target);
+  if (!is_instruction(target)) return reject_with_number("Illegal target of jump or branch", target);
   marks_[target] |= kJumpTarget;
   return true;
 }
 
 bool MethodChecker::check_operands(Instruction instruction) {
-  const Bytecode operation = instruction.bytecode();
-  if (is_load(operation) || is_store(operation))
-    return check_local(instruction.local(), slots_of(local_kind(operation)));
-  if (has_target(operation)) return check_target(instruction.target());
-  switch (operation) {
-    case iinc:
-    case ret: return check_local(instruction.local(), 1);
-    case ldc:
-    case ldc_w:
-    case ldc2_w: return check_constant(instruction);
-    case getstatic:
-    case putstatic:
-    case getfield:
-    case putfield: {
-      PoolIndex index = instruction.pool_index();
-      if (file_.tag(index) != Tag::Fieldref) return reject_with_number("Illegal type at constant pool entry", index);
-      return !file_.class_name(read_u16(file_.entry(index))).starts_with('[') || reject("Expecting reference to class");
-    }
-    case invokevirtual:
-    case invokespecial:
-    case invokestatic:
-    case invokeinterface:
-    case invokedynamic: return check_call_operands(instruction);
-    case new_:
-    case anewarray:
-    case multianewarray:
-    case checkcast:
-    case instanceof: return check_class_operand(instruction);
-    case newarray:
-      return (instruction.bytes()[1] >= 4 && instruction.bytes()[1] <= 11) || reject("Illegal primitive array type");
-    case lookupswitch:
-      for (int i = 1; i < instruction.case_count(); ++i) {
-        if (instruction.case_key(i - 1) >= instruction.case_key(i)) return reject("Bad lookupswitch instruction");
-      }
-      [[fallthrough]];
-    case tableswitch:
-      for (int pad = 1; file_.major_version < 51 && (bci_ + pad) % 4 != 0; ++pad) {
-        if (instruction.bytes()[pad] != 0) return reject("Nonzero padding byte in lookupswitch or tableswitch");
-      }
-      for_each_target(instruction, [this](int target) { check_target(target); });
-      return !failed_;
-    default: return true;
+  for_each_target(instruction, [this](int target) { check_target(target); });
+  switch (rule_of(instruction.bytecode())) {
+    case Rule::Load:
+    case Rule::Store: return check_local(instruction.local(), slots_of(local_kind(instruction.bytecode())));
+    case Rule::Increment: return check_local(instruction.local(), 1);
+    case Rule::Subroutine: return instruction.bytecode() == ret ? check_local(instruction.local(), 1) : !failed_;
+    case Rule::Constant: return check_constant(instruction);
+    case Rule::Field: return check_field_operand(instruction);
+    case Rule::Call: return check_call_operands(instruction);
+    case Rule::Class: return check_class_operand(instruction);
+    case Rule::NewArray: return check_array_type(instruction);
+    case Rule::Switch: return check_switch(instruction) && !failed_;
+    default: return !failed_;
   }
+}
+
+bool MethodChecker::check_field_operand(Instruction instruction) {
+  PoolIndex index = instruction.pool_index();
+  if (file_.tag(index) != Tag::Fieldref) return reject_with_number("Illegal type at constant pool entry", index);
+  return !types_.is_array(types_.of_class(read_u16(file_.entry(index)))) || reject("Expecting reference to class");
+}
+
+bool MethodChecker::check_array_type(Instruction instruction) {
+  return (instruction.bytes()[1] >= 4 && instruction.bytes()[1] <= 11) || reject("Illegal primitive array type");
+}
+
+bool MethodChecker::check_switch(Instruction instruction) {
+  for (int i = 1; instruction.bytecode() == lookupswitch && i < instruction.case_count(); ++i) {
+    if (instruction.case_key(i - 1) >= instruction.case_key(i)) return reject("Bad lookupswitch instruction");
+  }
+  for (int pad = 1; file_.major_version < 51 && (bci_ + pad) % 4 != 0; ++pad) {
+    if (instruction.bytes()[pad] != 0) return reject("Nonzero padding byte in lookupswitch or tableswitch");
+  }
+  return true;
 }
 
 bool MethodChecker::check_constant(Instruction instruction) {

@@ -1,4 +1,4 @@
-// JVMS 4.10.1.9: the types that each instruction needs and leaves. Its operands have passed the static constraints.
+// JVMS 4.10.1.9: the types that each instruction needs and leaves.
 #include <algorithm>
 
 #include "base/text.h"
@@ -91,7 +91,7 @@ inline void MethodChecker::load(int index, Kind kind) {
   push(type);
 }
 
-void MethodChecker::store(int index, Kind kind) {
+inline void MethodChecker::store(int index, Kind kind) {
   bool is_address = kind == Kind::Reference && depth_ != 0 && stack_[depth_ - 1] == Type::ReturnAddress;
   Type type = is_address ? pop_any() : kind == Kind::Reference ? pop_reference() : pop(Type::of_primitive(kind));
   if (failed_) return;
@@ -104,7 +104,7 @@ void MethodChecker::store(int index, Kind kind) {
 }
 
 void MethodChecker::shuffle(Instruction instruction) {
-  StackEffect effect = stack_effect(file_, instruction);
+  StackEffect effect = variable_stack_effect(file_, instruction);
   Type popped[4];
   for (int i = effect.pops - 1; i >= 0; --i) {
     popped[i] = pop_any();
@@ -129,7 +129,7 @@ void MethodChecker::access_array(Bytecode operation) {
 
 void MethodChecker::push_constant(PoolIndex index) {
   switch (file_.tag(index)) {
-    case Tag::String: return push(types_.named("java/lang/String"));
+    case Tag::String: return push(types_.string());
     case Tag::Class: return push(types_.named("java/lang/Class"));
     case Tag::MethodHandle: return push(types_.named("java/lang/invoke/MethodHandle"));
     case Tag::MethodType: return push(types_.named("java/lang/invoke/MethodType"));
@@ -237,73 +237,75 @@ void MethodChecker::call(Instruction instruction) {
   if (signature.result != Type::Top) push(signature.result);
 }
 
+void MethodChecker::use_class(Instruction instruction) {
+  if (instruction.raw_bytecode() == new_) return push({Type::Uninitialized, static_cast<uint32_t>(bci_)});
+  const Type type = types_.of_class(instruction.pool_index());
+  switch (instruction.raw_bytecode()) {
+    case anewarray: pop(Type::Int); return push(types_.array_of(type));
+    case multianewarray:
+      for (int i = 0; i < instruction.bytes()[3]; ++i) pop(Type::Int);
+      return push(type);
+    default: pop(types_.object()); return push(instruction.raw_bytecode() == checkcast ? type : Type::Int);
+  }
+}
+
 bool MethodChecker::execute(Instruction instruction) {
   static constexpr std::string_view kPrimitiveArrays[] = {"[Z", "[B", "[C", "[S", "[I", "[F", "[J", "[D"};
   const Bytecode operation = instruction.bytecode();
-  if (is_load(operation)) {
-    load(instruction.local(), local_kind(operation));
-  } else if (is_invoke(operation)) {
-    call(instruction);
-    return operation == invokespecial;
-  } else if (is_store(operation)) {
-    store(instruction.local(), local_kind(operation));
-    return true;
-  } else if (in_range(operation, getstatic, putfield)) {
-    access_field(instruction);
-  } else if (in_range(operation, Bytecode::pop, swap)) {
-    shuffle(instruction);
-  } else if (in_range(operation, ireturn, return_)) {
-    leave(operation);
-  } else if (in_range(operation, iaload, saload) || in_range(operation, iastore, sastore)) {
-    access_array(operation);
-  } else {
-    auto class_operand = [&] { return types_.of_class(instruction.pool_index()); };
-    switch (operation) {
-      case aconst_null:
-        push(!return_addresses_.empty() && return_addresses_[bci_] ? Type::ReturnAddress : Type::Null);
-        break;
-      case ldc:
-      case ldc_w:
-      case ldc2_w: push_constant(instruction.pool_index()); break;
-      case iinc:
-        if (Type type = locals_[instruction.local()]; type != Type::Int)
-          reject_type("Bad local variable type", type, Type::Int);
-        break;
-      case new_: push({Type::Uninitialized, static_cast<uint32_t>(bci_)}); break;
-      case newarray:
-        pop(Type::Int);
-        push(types_.named(kPrimitiveArrays[static_cast<int>(newarray_kind(instruction.bytes()[1]))]));
-        break;
-      case anewarray:
-        pop(Type::Int);
-        push(types_.array_of(class_operand()));
-        break;
-      case multianewarray:
-        for (int i = 0; i < instruction.bytes()[3]; ++i) pop(Type::Int);
-        push(class_operand());
-        break;
-      case arraylength:
-        if (Type type = pop_any(); type != Type::Null && !types_.is_array(type)) {
-          reject(kBadOperand, concat("Invalid type: ", types_.describe(type)));
-        }
-        push(Type::Int);
-        break;
-      case athrow: pop(throwable()); break;
-      case checkcast:
-      case instanceof:
-        pop(types_.object());
-        push(operation == checkcast ? class_operand() : Type::Int);
-        break;
-      case jsr:
-      case jsr_w:
-      case ret: reject("Bad instruction"); break;
-      default: {
-        const BytecodeInfo& row = info(operation);
-        for (auto letter = row.pops.rbegin(); letter != row.pops.rend(); ++letter) {
-          *letter == 'L' ? pop_reference() : pop(type_of_letter(*letter));
-        }
-        if (!row.pushes.empty()) push(type_of_letter(row.pushes[0]));
+  const Kind kind = local_kind(operation);
+  switch (rule_of(operation)) {
+    case Rule::Load:
+      if (check_local(instruction.local(), slots_of(kind))) load(instruction.local(), kind);
+      break;
+    case Rule::Store:
+      if (check_local(instruction.local(), slots_of(kind))) store(instruction.local(), kind);
+      return true;
+    case Rule::Increment:
+      if (check_local(instruction.local(), 1) && locals_[instruction.local()] != Type::Int) {
+        reject_type("Bad local variable type", locals_[instruction.local()], Type::Int);
       }
+      break;
+    case Rule::Null:
+      push(!return_addresses_.empty() && return_addresses_[bci_] ? Type::ReturnAddress : Type::Null);
+      break;
+    case Rule::Constant:
+      if (check_constant(instruction)) push_constant(instruction.pool_index());
+      break;
+    case Rule::Array: access_array(operation); break;
+    case Rule::Shuffle: shuffle(instruction); break;
+    case Rule::Switch:
+      if (check_switch(instruction)) pop(Type::Int);
+      break;
+    case Rule::Return: leave(operation); break;
+    case Rule::Field:
+      if (check_field_operand(instruction)) access_field(instruction);
+      break;
+    case Rule::Call:
+      if (!check_call_operands(instruction)) break;
+      call(instruction);
+      return operation == invokespecial;
+    case Rule::Class:
+      if (check_class_operand(instruction)) use_class(instruction);
+      break;
+    case Rule::NewArray:
+      if (!check_array_type(instruction)) break;
+      pop(Type::Int);
+      push(types_.named(kPrimitiveArrays[static_cast<int>(newarray_kind(instruction.bytes()[1]))]));
+      break;
+    case Rule::Length:
+      if (Type type = pop_any(); type != Type::Null && !types_.is_array(type)) {
+        reject(kBadOperand, concat("Invalid type: ", types_.describe(type)));
+      }
+      push(Type::Int);
+      break;
+    case Rule::Throw: pop(throwable()); break;
+    case Rule::Subroutine: reject("Bad instruction"); break;
+    case Rule::Plain: {
+      std::string_view operands = info(operation).pops;
+      for (auto letter = operands.rbegin(); letter != operands.rend(); ++letter) {
+        *letter == 'L' ? pop_reference() : pop(type_of_letter(*letter));
+      }
+      if (Kind result = traits(operation).result; result != Kind::Void) push(Type::of_primitive(result));
     }
   }
   return false;

@@ -11,6 +11,54 @@ struct FrameView {
   bool this_is_uninitialized;
 };
 
+// Instructions that are checked alike. One jump on this is the only one that is hard to predict.
+enum class Rule : uint8_t {
+  Plain,
+  Load,
+  Store,
+  Increment,
+  Null,
+  Constant,
+  Array,
+  Shuffle,
+  Switch,
+  Return,
+  Field,
+  Call,
+  Class,
+  NewArray,
+  Length,
+  Throw,
+  Subroutine,
+};
+
+constexpr Rule derive_rule(Bytecode b) {
+  using enum Bytecode;
+  if (in_range(b, iload, aload_3)) return Rule::Load;
+  if (in_range(b, istore, astore_3)) return Rule::Store;
+  if (in_range(b, ldc, ldc2_w)) return Rule::Constant;
+  if (in_range(b, iaload, saload) || in_range(b, iastore, sastore)) return Rule::Array;
+  if (in_range(b, pop, swap)) return Rule::Shuffle;
+  if (in_range(b, tableswitch, lookupswitch)) return Rule::Switch;
+  if (in_range(b, ireturn, return_)) return Rule::Return;
+  if (in_range(b, getstatic, putfield)) return Rule::Field;
+  if (is_invoke(b)) return Rule::Call;
+  if (b == new_ || b == anewarray || b == multianewarray || b == checkcast || b == instanceof) return Rule::Class;
+  if (b == jsr || b == jsr_w || b == ret) return Rule::Subroutine;
+  if (b == iinc) return Rule::Increment;
+  if (b == aconst_null) return Rule::Null;
+  if (b == newarray) return Rule::NewArray;
+  if (b == arraylength) return Rule::Length;
+  return b == athrow ? Rule::Throw : Rule::Plain;
+}
+
+inline Rule rule_of(Bytecode bytecode) {
+#define IJEN_RULE(name, length, pops, pushes) derive_rule(Bytecode::name),
+  static constexpr Rule kRules[] = {IJEN_BYTECODES(IJEN_RULE)};
+#undef IJEN_RULE
+  return kRules[static_cast<int>(bytecode)];
+}
+
 // One method's structural constraints and the type rules of its instructions, applied to a frame that a driver moves
 // through the code. The first failure is kept; whatever is asked after it is harmless and means nothing.
 class MethodChecker {
@@ -30,7 +78,7 @@ class MethodChecker {
 
   // Finds the instructions and sets the frame to that on entry. The static constraints (JVMS 4.9.1) follow.
   bool begin(const MemberInfo& method, Code code);
-  bool check_all_operands();
+  bool check_all_operands();  // Of unreachable code too, and marks the jump targets.
   bool check_catch_types();
   bool check_variable_tables();
   // See ExpandedCode.
@@ -40,7 +88,8 @@ class MethodChecker {
   int entry_locals() const { return entry_locals_; }
   void set_frame(const FrameView& frame);
   void move_to(int bci) { bci_ = bci; }
-  // Applies the instruction to the frame, and gives true if that may have changed the locals.
+  // Checks the operands other than jump targets and applies the instruction to the frame. Gives true if that may have
+  // changed the locals.
   bool execute(Instruction instruction);
   bool calls_constructor(Instruction instruction) const;
   Type caught_type(const Handler& row) { return row.type != 0 ? types_.of_class(row.type) : throwable(); }
@@ -61,7 +110,12 @@ class MethodChecker {
   // In code_constraints.cpp.
   bool mark_instructions();
   bool check_operands(Instruction instruction);
-  bool check_local(int index, int slots);
+  bool check_local(int index, int slots) {
+    return static_cast<size_t>(index) + slots <= locals_.size() || reject("Illegal local variable number");
+  }
+  bool check_field_operand(Instruction instruction);
+  bool check_array_type(Instruction instruction);
+  bool check_switch(Instruction instruction);
   bool check_target(int target);
   bool check_constant(Instruction instruction);
   bool check_class_operand(Instruction instruction);
@@ -83,6 +137,7 @@ class MethodChecker {
   void access_array(Bytecode operation);
   void push_constant(PoolIndex index);
   void leave(Bytecode operation);
+  void use_class(Instruction instruction);
   void access_field(Instruction instruction);
   void check_protected(Type holder, PoolIndex member, Type receiver, Bytecode operation);
   void call(Instruction instruction);

@@ -189,7 +189,8 @@ class StackMapChecker {
       }
       locals_changed = checker_.execute(instruction);
       // A constructor that throws may have done any part of its work.
-      if (handler_count_ != 0 && checker_.calls_constructor(instruction)) check_handlers(bci, was_uninitialized);
+      if (handler_count_ != 0 && locals_changed && checker_.calls_constructor(instruction))
+        check_handlers(bci, was_uninitialized);
       if (checker_.failed()) return false;
       for_each_target(instruction, [&](int target) {
         check_jump(checker_.frame(), target, "Inconsistent stackmap frames at branch target");
@@ -213,7 +214,7 @@ class StackMapChecker {
 
 bool check_stack_maps(MethodChecker& checker, const MemberInfo& method) {
   return checker.begin(method, checker.types().file().code(method)) && checker.check_catch_types() &&
-         checker.check_variable_tables() && checker.check_all_operands() && StackMapChecker(checker).run();
+         checker.check_variable_tables() && StackMapChecker(checker).run();
 }
 
 }  // namespace ijen::verification

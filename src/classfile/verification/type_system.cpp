@@ -27,6 +27,7 @@ TypeSystem::TypeSystem(TypeOracle& oracle)
   names_.reserve(kFirstBucketCount / 2);
   signatures_.reserve(file_.pool_size);
   object_ = named("java/lang/Object");
+  string_ = named("java/lang/String");
   current_ = by_pool_index_[file_.this_class] = named(oracle.current_name());
   names_[current_.number()].loaded = oracle.current();
   for (auto super = oracle.super_of(oracle.current()); super != nullptr; super = oracle.super_of(super)) {

@@ -59,6 +59,7 @@ class TypeSystem {
   const ClassFile& file() const { return file_; }
   bool load_failed() const { return load_failed_; }
   Type object() const { return object_; }
+  Type string() const { return string_; }
   Type current() const { return current_; }
 
   // Type inference has always let an array pass for any interface.
@@ -117,7 +118,7 @@ class TypeSystem {
   std::vector<Type> by_pool_index_;  // For a method descriptor, the number is its place in `signatures_`.
   std::vector<Type> signatures_;     // Each is the count of slots, the result, then the parameters.
   std::vector<Type> superclasses_;
-  Type object_, current_;
+  Type object_, string_, current_;
   bool load_failed_ = false;
   bool arrays_pass_for_interfaces_ = false;
 };

@@ -87,7 +87,7 @@ bool verifies(const ClassFile& file) {
 template <class Write>
 std::vector<uint8_t> class_with(std::string_view descriptor, int max_locals, const Write& write) {
   ClassWriter writer(acc::kSuper, "T");
-  CodeWriter code(writer, 4, max_locals);
+  CodeWriter code(writer, 5, max_locals);
   write(code);
   writer.add_method(acc::kStatic, "m", descriptor, code);
   return writer.finish(49);
