@@ -3,6 +3,7 @@
 #include <array>
 
 #include "runtime/allocation.h"
+#include "runtime/collection.h"
 #include "runtime/constant_pool.h"
 #include "runtime/exceptions.h"
 #include "runtime/member_lookup.h"
@@ -49,6 +50,13 @@ uint64_t allocate_instance(Thread& thread, Class& type) { return to_register(new
 
 uint64_t allocate_array(Thread& thread, Class& type, int32_t length) {
   return to_register(new_array(thread, type, length));
+}
+
+// This object goes on the heap, and the next on a new stack.
+uint64_t allocate_past_stack(Thread& thread, Class& type, int32_t length) {
+  uint64_t object = type.is_array() ? allocate_array(thread, type, length) : allocate_instance(thread, type);
+  renew_object_stack(thread);
+  return object;
 }
 
 uint64_t allocate_object_array(Thread& thread, Class& component, int32_t length) {

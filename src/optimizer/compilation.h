@@ -17,6 +17,7 @@ enum class Verdict : uint8_t {
   CheckHoisted,
   AllocationRemoved,
   AllocationKept,
+  AllocatedOnStack,
   LockRemoved,
 };
 

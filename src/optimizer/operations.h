@@ -76,6 +76,7 @@
   /* Allocation gives zeroed objects. */                                                                               \
   X(New, kSafepoint)        /* `klass` */                                                                              \
   X(NewArray, kSafepoint)   /* array Class (an Int, mostly constant), length (not negative); `access.kind` */          \
+  X(Release, kWrites | kKept) /* object: one with `stack_bytes`, which is dead, gives them back to the stack */        \
   /* These two serve escape analysis, and are gone after it. */                                                        \
   X(Boxed, kPinned)         /* box, value: the box, which valueOf gave; `access` is that of its field */               \
   X(Checkpoint, kExits | kKept) /* A state to allocate with, should an object escape at the next node */               \

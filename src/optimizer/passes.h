@@ -15,6 +15,8 @@ bool remove_escape_hints(Compilation& compilation);
 bool hoist_invariants(Compilation& compilation);
 bool predicate_ranges(Compilation& compilation);
 bool convert_branches(Compilation& compilation);
+bool allocate_on_stack(Compilation& compilation);
+bool remove_locks(Compilation& compilation);
 bool remove_polls(Compilation& compilation);
 bool remove_barriers(Compilation& compilation);
 bool lay_out_blocks(Compilation& compilation);

@@ -42,6 +42,8 @@ constexpr Pass kPipeline[] = {
     {"simplify", simplify, When::AfterChange},
     {"selects", convert_branches},
     {"polls", remove_polls},
+    {"stack", allocate_on_stack},
+    {"locks", remove_locks},
     {"barriers", remove_barriers},
     {"finish", finish_graph, When::Always},
     {"layout", lay_out_blocks, When::Always},

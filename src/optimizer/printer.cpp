@@ -90,9 +90,9 @@ std::string print_graph(const Graph& graph) {
 }
 
 std::string print_decision(const Decision& decision) {
-  static constexpr std::string_view kVerdicts[] = {"inlined",         "not-inlined",   "intrinsic",
-                                                   "check-removed",   "check-hoisted", "allocation-removed",
-                                                   "allocation-kept", "lock-removed"};
+  static constexpr std::string_view kVerdicts[] = {"inlined",         "not-inlined",        "intrinsic",
+                                                   "check-removed",   "check-hoisted",      "allocation-removed",
+                                                   "allocation-kept", "allocated-on-stack", "lock-removed"};
   std::string subject = decision.callee != nullptr      ? decision.callee->qualified_name() + ' '
                         : decision.allocated != nullptr ? decision.allocated->java_name() + ' '
                                                         : "";

@@ -63,7 +63,10 @@ class RuntimeRoots final : public RootSet {
 
 // Everything around a collection. The world is stopped.
 void run_collection(FunctionRef<void(RootSet&)> body) {
-  for_each_thread([](Thread& thread) { retire(thread.buffer, thread.allocated_bytes); });
+  for_each_thread([](Thread& thread) {
+    retire(thread.buffer, thread.allocated_bytes);
+    thread.object_stack = {};
+  });
   if (reference_class.if_loaded() != nullptr) {
     reference_layout.referent = reference_referent.offset();
     reference_layout.next = reference_next.offset();
@@ -133,6 +136,14 @@ void collect_for_metaspace(Thread& thread, SoftReferences soft_references) {
 void retire_buffer(Thread& thread) {
   retire(thread.buffer, thread.allocated_bytes);
   allocated_by_ended_threads += std::exchange(thread.allocated_bytes, 0);
+}
+
+void renew_object_stack(Thread& thread) {
+  constexpr size_t kBytes = 4 * kKilobyte;
+  // The first word stays unused, so that no object of the heap ends where the stack begins.
+  if (Ref start = try_allocate(thread.buffer, thread.allocated_bytes, kBytes)) {
+    thread.object_stack = {uint64_t{start.bits()} + 1, start.bits() + kBytes / 8};
+  }
 }
 
 uint64_t bytes_allocated_by(const Thread& thread) {

@@ -17,6 +17,8 @@ void retire_buffer(Thread& thread);       // Before a thread ends.
 // room. If it is outside the young generation, its cards are dirty.
 Result<Ref> allocate_slowly(Thread& thread, size_t bytes, uint64_t first_word);
 
+void renew_object_stack(Thread& thread);  // Never collects: on a full Eden the old one stays.
+
 uint64_t bytes_allocated_by(const Thread& thread);  // The current thread or a stopped one.
 uint64_t bytes_allocated_in_all();                  // With the world stopped.
 

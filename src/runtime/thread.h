@@ -48,6 +48,7 @@ class Thread {
   // Code polls by comparing the stack pointer with this; a safepoint request raises it to the top of memory.
   std::atomic<uintptr_t> stack_limit{0};
   AllocationBuffer buffer;
+  AllocationBuffer object_stack;  // Not zeroed; see optimizer/escape/allocate_on_stack.cpp.
   // The stack is never full on return from the runtime, and the entry below `lock_base` exists and holds null.
   LockEntry* lock_top = nullptr;  // The first free entry.
   LockEntry* lock_end = nullptr;

@@ -9,6 +9,8 @@ namespace {
 
 constexpr size_t kBufferTop = offsetof(Thread, buffer) + offsetof(AllocationBuffer, top);
 constexpr size_t kBufferEnd = offsetof(Thread, buffer) + offsetof(AllocationBuffer, end);
+constexpr size_t kStackTop = offsetof(Thread, object_stack) + offsetof(AllocationBuffer, top);
+constexpr size_t kStackEnd = offsetof(Thread, object_stack) + offsetof(AllocationBuffer, end);
 
 }  // namespace
 
@@ -107,6 +109,27 @@ void MacroAssembler::allocate_array(const Reg64& result, const Class& type, cons
   allocate_words(result, temporary, slow);
   mov(dword[object_field(result, 0)], low_address(&type));
   mov(dword[object_field(result, kLengthOffset)], length.cvt32());
+}
+
+void MacroAssembler::allocate_on_stack(const Reg64& result, size_t bytes, const Reg64& temporary, const Xmm& zero,
+                                       Label& slow) {
+  mov(result, qword[thread_field(kStackTop)]);
+  lea(temporary, ptr[result + bytes / 8]);
+  cmp(temporary, qword[thread_field(kStackEnd)]);
+  ja(slow);
+  mov(qword[thread_field(kStackTop)], temporary);
+  vxorps(zero, zero);
+  if (bytes % 16 != 0) vmovq(qword[object_field(result, 0)], zero);
+  for (size_t offset = bytes % 16; offset < bytes; offset += 16) vmovups(ptr[object_field(result, offset)], zero);
+}
+
+void MacroAssembler::release_from_stack(const Reg64& object, size_t bytes, const Reg64& temporary) {
+  Label buried;
+  lea(temporary, ptr[object + bytes / 8]);
+  cmp(temporary, qword[thread_field(kStackTop)]);
+  jne(buried, T_SHORT);
+  mov(qword[thread_field(kStackTop)], object);
+  L(buried);
 }
 
 void MacroAssembler::lock_object(const Reg64& object, const Reg64& temporary, const Reg64& temporary2, Label& slow) {

@@ -1,10 +1,13 @@
-#include "optimizer/escape/virtual_heap.h"
+#include "optimizer/escape/object_liveness.h"
+
+#include "optimizer/types.h"
+#include "runtime/class.h"
 
 namespace ijen::ir {
 
-ObjectLiveness::ObjectLiveness(Graph& graph, std::span<const AllocationSite> sites)
+ObjectLiveness::ObjectLiveness(Graph& graph, std::span<Node* const> allocations)
     : values_(graph.arena), indexes_(graph.arena.make_array<int>(graph.node_count, -1)) {
-  find_values(graph, sites);
+  find_values(graph, allocations);
   words_ = (values_.size() + 63) / 64;
   live_ = graph.arena.make_array<uint64_t>(words_ * graph.blocks.size());
   for (size_t id = graph.blocks.size(); id-- > 0;) scan(graph, *graph.blocks[id]);
@@ -17,12 +20,12 @@ ObjectLiveness::ObjectLiveness(Graph& graph, std::span<const AllocationSite> sit
 }
 
 // A phi is virtual only if its first input is, so one pass in order finds them all.
-void ObjectLiveness::find_values(Graph& graph, std::span<const AllocationSite> sites) {
+void ObjectLiveness::find_values(Graph& graph, std::span<Node* const> allocations) {
   auto add = [&](Node* node) {
     indexes_[node->id] = static_cast<int>(values_.size());
     values_.push_back(node);
   };
-  for (const AllocationSite& site : sites) add(site.allocation);
+  for (Node* allocation : allocations) add(allocation);
   for (const Block* block : graph.blocks) {
     for_each_node(*block, [&](Node* node) {
       if (node->rep == Rep::Ref && (node->is(Op::Phi) || node->is(Op::Load)) && indexes_[node->input(0)->id] >= 0)
@@ -47,6 +50,16 @@ void ObjectLiveness::scan(Graph& graph, const Block& block) {
   for_each_node(block, [&](const Node* node) {
     if (int index = indexes_[node->id]; index >= 0) live[index / 64] &= ~(uint64_t{1} << (index % 64));
   });
+}
+
+Class* plain_allocated_class(const Node* node, uint64_t longest_array) {
+  if (node->is(Op::NewArray)) {
+    return node->input(1)->is_immediate() && node->input(1)->bits <= longest_array ? constant_class(node->input(0))
+                                                                                   : nullptr;
+  }
+  return node->is(Op::New) && node->klass->shape_kind == ShapeKind::Instance && !node->klass->has_finalizer
+             ? node->klass
+             : nullptr;
 }
 
 }  // namespace ijen::ir

@@ -17,23 +17,11 @@ constexpr uint64_t kLongestArray = 32;
 constexpr size_t kMostSites = 512;
 constexpr int kMostRuns = 12;
 
-Class* replaceable_class(const Node* node) {
-  if (node->is(Op::Boxed)) return node->type.klass;
-  if (node->is(Op::NewArray)) {
-    return node->input(1)->is_immediate() && node->input(1)->bits <= kLongestArray ? constant_class(node->input(0))
-                                                                                   : nullptr;
-  }
-  // The collector must see a finalizable object, and a Reference.
-  return node->is(Op::New) && node->klass->shape_kind == ShapeKind::Instance && !node->klass->has_finalizer
-             ? node->klass
-             : nullptr;
-}
-
 ArenaVector<AllocationSite> find_sites(Graph& graph) {
   ArenaVector<AllocationSite> sites(graph.arena);
   for (const Block* block : graph.blocks) {
     for (Node* node : block->nodes) {
-      Class* type = replaceable_class(node);
+      Class* type = node->is(Op::Boxed) ? node->type.klass : plain_allocated_class(node, kLongestArray);
       if (type == nullptr || sites.size() == kMostSites) continue;
       int32_t length = node->is(Op::NewArray) ? static_cast<int32_t>(node->input(1)->bits) : 0;
       bool is_box = node->is(Op::Boxed);
@@ -243,7 +231,9 @@ bool replace_scalars(Compilation& compilation) {
   auto all_are_kept = [&] {
     return std::all_of(sites.begin(), sites.end(), [](const AllocationSite& site) { return site.is_kept; });
   };
-  ObjectLiveness liveness(compilation.graph, sites.span());
+  ArenaVector<Node*> allocations(compilation.arena);
+  for (const AllocationSite& site : sites) allocations.push_back(site.allocation);
+  ObjectLiveness liveness(compilation.graph, allocations.span());
   for (int runs = 1; !all_are_kept(); ++runs) {
     VirtualRun trial(compilation, sites.span(), false);
     Walker(trial, liveness).walk();

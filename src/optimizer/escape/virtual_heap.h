@@ -1,6 +1,7 @@
 #pragma once
 
 #include "optimizer/compilation.h"
+#include "optimizer/escape/object_liveness.h"
 
 // [DESIGN] Partial escape analysis
 // The pass runs the graph on a heap of *virtual* objects, whose fields are nodes. An object is named by the site that
@@ -46,31 +47,6 @@ struct ObjectState {
 struct VirtualHeap {
   std::span<const ObjectState*> objects;  // By site; null if it is dead or not yet made.
   FrameState* restart = nullptr;          // A state from which running again would repeat no effect.
-};
-
-// The values that may name a virtual object, and which of them are live on entry to each block.
-class ObjectLiveness {
- public:
-  ObjectLiveness(Graph& graph, std::span<const AllocationSite> sites);
-
-  // Without the block's own phis.
-  template <class Visit>
-  void for_each_live(const Block* block, Visit visit) const {
-    for (size_t word = 0; word < words_; ++word) {
-      for (uint64_t bits = row(block->id)[word]; bits != 0; bits &= bits - 1)
-        visit(values_[64 * word + __builtin_ctzll(bits)]);
-    }
-  }
-
- private:
-  void find_values(Graph& graph, std::span<const AllocationSite> sites);
-  void scan(Graph& graph, const Block& block);
-  uint64_t* row(uint32_t block) const { return live_.data() + block * words_; }
-
-  ArenaVector<Node*> values_;
-  std::span<int> indexes_;  // By node id; negative for any other value.
-  size_t words_ = 0;
-  std::span<uint64_t> live_;
 };
 
 // One run, and the operations on virtual heaps that the nodes of a block and the joins between blocks share.

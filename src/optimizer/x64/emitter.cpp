@@ -171,6 +171,13 @@ void Emitter::emit_return() {
 void Emitter::emit_allocation() {
   SlowPath& slow = add_slow_path();
   Reg64 result(instruction_->output_register), words = temporary(0);
+  if (size_t bytes = instruction_->node->stack_bytes) {
+    allocate_on_stack(result, bytes, words, floating(kScratch), slow.entry);
+    bool is_array = instruction_->op == Op::NewArray;
+    mov(dword[object_field(result, 0)], is_array ? immediate(operand(0)) : low_address(instruction_->node->klass));
+    if (is_array) mov(dword[object_field(result, kLengthOffset)], immediate(operand(1)));
+    return L(slow.resume);
+  }
   if (instruction_->op == Op::New) {
     allocate_instance(result, *instruction_->node->klass, words, slow.entry);
     return L(slow.resume);
@@ -281,6 +288,7 @@ void Emitter::emit_operation() {
     case Op::SpinWait: return pause();
     case Op::New:
     case Op::NewArray: return emit_allocation();
+    case Op::Release: return release_from_stack(Reg64(operand(0).reg), instruction.node->stack_bytes, temporary(0));
     case Op::MonitorEnter:
     case Op::MonitorExit:
     case Op::StackCheck:
@@ -346,12 +354,13 @@ void Emitter::emit_slow_path(SlowPath& path) {
   for (size_t i = 0; i < instruction_->operands.size(); ++i) {
     transfer({{Place::Where::Argument, static_cast<int>(i)}, place_of(operand(i)), Rep::Int});
   }
+  bool on_stack = instruction_->node->stack_bytes != 0;
   switch (instruction_->op) {
     case Op::New:
       mov(qword[thread_argument(0)], low_address(instruction_->node->klass));
-      call_runtime_saving(RuntimeCall::NewInstance);
+      call_runtime_saving(on_stack ? RuntimeCall::NewOnStack : RuntimeCall::NewInstance);
       break;
-    case Op::NewArray: call_runtime_saving(RuntimeCall::NewArray); break;
+    case Op::NewArray: call_runtime_saving(on_stack ? RuntimeCall::NewOnStack : RuntimeCall::NewArray); break;
     case Op::MonitorEnter: call_runtime_saving(RuntimeCall::MonitorEnter); break;
     case Op::StackCheck: call_runtime_saving(RuntimeCall::Poll); break;
     default: call_runtime_saving(RuntimeCall::LoopPoll);

@@ -392,6 +392,12 @@ void Selector::select(const Node* node) {
       draft->temporary_count = 1;
       return define(draft);
     }
+    case Op::Release: {
+      Draft draft = with_inputs(&Selector::in_register);
+      draft[0].is_late = true;
+      draft->temporary_count = 1;
+      return finish(draft);
+    }
     case Op::MonitorEnter:
     case Op::MonitorExit: {
       Draft draft = with_inputs(&Selector::in_register);
