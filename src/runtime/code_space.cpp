@@ -11,6 +11,7 @@
 #include "base/check.h"
 #include "base/free_ranges.h"
 #include "base/text.h"
+#include "heap/virtual_memory.h"
 
 namespace ijen {
 namespace {
@@ -38,15 +39,14 @@ void populate(size_t end) {
 
 }  // namespace
 
+// Remapping none of a shared mapping makes a second view of it. Unlike a memory file, anonymous memory is not subject
+// to `ulimit -f`, and `perf` looks its addresses up in the map that name_code writes.
 void create_code_space() {
-  int file = memfd_create("ijen-code", MFD_CLOEXEC);
-  IJEN_CHECK(file >= 0 && ftruncate(file, kCapacity) == 0);
-  void* executable =
-      mmap(executable_base(), kCapacity, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0);
-  void* view = mmap(nullptr, kCapacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  IJEN_CHECK(executable == executable_base() && view != MAP_FAILED);
+  void* view = mmap(nullptr, kCapacity, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  IJEN_CHECK(view != MAP_FAILED && reserve_at(address_map::kCode, kCapacity));
+  IJEN_CHECK(mremap(view, 0, kCapacity, MREMAP_MAYMOVE | MREMAP_FIXED, executable_base()) == executable_base());
+  IJEN_CHECK(mprotect(executable_base(), kCapacity, PROT_READ | PROT_EXEC) == 0);
   writable_base = static_cast<uint8_t*>(view);
-  close(file);
 }
 
 const uint8_t* allocate_code(size_t bytes) {

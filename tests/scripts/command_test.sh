@@ -14,6 +14,7 @@ prints Ijen env CLASSPATH="$TEST_CLASSES" "$IJEN" Probe property java.vm.name
 prints false probe Probe assertions
 prints true probe -ea Probe assertions
 prints false probe -ea -da:Probe Probe assertions
+prints '[]' bash -c 'ulimit -f 100 && "$@"' - "$IJEN" -cp "$TEST_CLASSES" Probe arguments
 prints 7 probe -XX:ActiveProcessorCount=7 Probe processors
 prints '[]' probe -server -client -Xms512M -Xmx512M -Xss2m -XX:+UseG1GC -XX:TieredStopAtLevel=1 -Xshare:auto Probe arguments
 
