@@ -33,6 +33,9 @@ uint8_t compare_ranges(const Type& a, const Type& b) {
 }
 
 bool is_subtype_test(Condition condition) { return condition >= Condition::Subtype; }
+bool is_class_test(const Test& test) {
+  return is_subtype_test(test.condition) || (test.a->is(Op::ClassOf) && test.condition <= Condition::NotEqual);
+}
 
 }  // namespace
 
@@ -117,7 +120,7 @@ void Facts::learn(const Test& test) {
       if (test.condition == Condition::NotEqual) refine(test.a, kNonNull);
       return;
     }
-  } else if (is_subtype_test(test.condition) || test.a->is(Op::ClassOf)) {
+  } else if (is_class_test(test)) {
     learn_class(test);
   } else {
     learn_range(test);
@@ -209,7 +212,7 @@ std::optional<bool> Facts::decide_class(const Test& test) const {
 std::optional<bool> Facts::decide(const Test& test) const {
   if (is_floating(test.a->rep)) return std::nullopt;
   bool is_negative = test.condition == Condition::NotEqual || test.condition == Condition::NotSubtype;
-  if (is_subtype_test(test.condition) || test.a->is(Op::ClassOf)) {
+  if (is_class_test(test)) {
     std::optional<bool> answer = decide_class(is_negative ? test.negated() : test);
     return answer ? std::optional(*answer != is_negative) : std::nullopt;
   }

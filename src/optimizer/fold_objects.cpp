@@ -36,7 +36,7 @@ Node* fold_field(Simplifier& s, const Node* load, Ref object) {
   if (field.holder->name == "java/lang/invoke/CallSite" && !field.is_hidden() && field.name() == "target") {
     return fold_call_site_target(s, object, field);
   }
-  bool is_stable = (field.hints & hint::kStable) != 0;
+  bool is_stable = (field.hints & hint::kStable) != 0 || (field.holder == core.string && field.name() == "hash");
   if (!load->access.is_final && !is_stable) return nullptr;
   Node* value = constant_at(s.graph, object, field.offset, field.kind);
   if (value->is_zero()) return load->access.is_final ? value : nullptr;

@@ -18,8 +18,6 @@ constexpr size_t kMostLocks = 32;
 
 constexpr Kind kArrayKinds[] = {Kind::Int,       Kind::Long, Kind::Float, Kind::Double,
                                 Kind::Reference, Kind::Byte, Kind::Char,  Kind::Short};
-constexpr Condition kBranchConditions[] = {Condition::Equal,        Condition::NotEqual, Condition::Less,
-                                           Condition::GreaterEqual, Condition::Greater,  Condition::LessEqual};
 
 float float_remainder(float a, float b) { return std::fmod(a, b); }
 double double_remainder(double a, double b) { return std::fmod(a, b); }
@@ -149,17 +147,15 @@ void Parser::parse_comparison(Instruction instruction) {
   Instruction next(code_.bytes(), next_bci_);
   if (next_bci_ == code_block_->end || !in_range(next.raw_bytecode(), ifeq, ifle)) return push(builder.add(compare));
   // The two are one instruction to a guard, so that no frame state needs the three-way result.
-  Test test{kBranchConditions[distance(ifeq, next.raw_bytecode())], compare, graph_.int_constant(0)};
+  Test test{branch_condition(next.raw_bytecode()), compare, graph_.int_constant(0)};
   simplify_test(builder, test);
   branch(test, next);
 }
 
 void Parser::parse_branch(Instruction instruction) {
   Bytecode bytecode = instruction.raw_bytecode();
-  if (bytecode >= ifnull)
-    return branch({kBranchConditions[distance(ifnull, bytecode)], pop(), graph_.null()}, instruction);
-  Node* b = bytecode <= ifle ? graph_.int_constant(0) : pop();
-  branch({kBranchConditions[distance(ifeq, bytecode) % 6], pop(), b}, instruction);
+  Node* b = bytecode >= ifnull ? graph_.null() : bytecode <= ifle ? graph_.int_constant(0) : pop();
+  branch({branch_condition(bytecode), pop(), b}, instruction);
 }
 
 void Parser::branch(Test test, Instruction instruction) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "classfile/stack_effect.h"
 #include "optimizer/control_flow.h"
 #include "optimizer/passes.h"
 #include "optimizer/types.h"
@@ -12,7 +11,6 @@
 namespace ijen::ir {
 namespace {
 
-constexpr size_t kMostRepeats = 8;
 constexpr uint32_t kFewestOwnSamples = 30;
 // Far beyond what inlining allows: only a huge method can get here.
 constexpr uint32_t kMostNodes = 120000;
@@ -178,24 +176,6 @@ void Parser::go_to(int target_bci) {
   builder.resume(nullptr);
 }
 
-// Whether the code at `bci` only returns, or only tests a value that some of the edges know.
-bool Parser::is_worth_repeating(int bci, std::span<const Edge> edges) const {
-  using enum Bytecode;
-  if (edges.size() > kMostRepeats) return false;
-  Instruction instruction(code_.bytes(), bci);
-  int slot = static_cast<int>(edges[0].slots.size()) - 1;
-  Bytecode first = instruction.bytecode();
-  if (is_load(first)) {
-    slot = instruction.local();
-    instruction = Instruction(code_.bytes(), instruction.next_bci());
-  }
-  Bytecode last = instruction.raw_bytecode();
-  if (instruction.bci() >= code_block_->end) return false;
-  if (last == ireturn || last == areturn) return caller != nullptr && !method.is_synchronized();
-  if (!in_range(last, ifeq, ifle) && last != ifnull && last != ifnonnull) return false;
-  return std::any_of(edges.begin(), edges.end(), [&](const Edge& edge) { return edge.slots[slot]->is(Op::Constant); });
-}
-
 void Parser::merge_edges(std::span<const Edge> edges, int bci) {
   restore(edges[0]);
   if (edges.size() == 1) return;
@@ -264,11 +244,12 @@ void Parser::parse_blocks() {
     builder.compilation.thread.poll();
     code_block_ = block;
     std::span<Edge> edges = std::exchange(target->edges, ArenaVector<Edge>(graph_.arena)).span();
-    size_t group = !block->is_loop_header && is_worth_repeating(block->start, edges) ? 1 : edges.size();
-    for (size_t first = 0; first < edges.size(); first += group) {
-      merge_edges(edges.subspan(first, group), block->start);
-      if (block->is_loop_header && builder.is_live()) open_loop(*block);
+    if (block->is_loop_header) {
+      merge_edges(edges, block->start);
+      if (builder.is_live()) open_loop(*block);
       parse_from(block->start);
+    } else {
+      parse_edges(edges, block->start);
     }
   }
   for (CodeBlock* block : blocks) {
@@ -287,28 +268,6 @@ void Parser::parse_from(int bci) {
     state_ = nullptr;
     parse_instruction(instruction);
   }
-}
-
-void Parser::continue_with(const Outcomes& outcomes) {
-  int next = next_bci_;
-  if (outcomes.size() > 1 && outcomes.size() <= kMostRepeats && outcomes[0].value != nullptr) {
-    ArenaVector<Edge> edges(graph_.arena);
-    size_t top = top_;
-    for (const Outcome& outcome : outcomes) {
-      builder.resume(outcome.block);
-      push(outcome.value);
-      edges.push_back(current_edge());
-      top_ = top;
-    }
-    if (next == code_block_->end || is_worth_repeating(next, edges.span())) {
-      for (const Edge& edge : edges) {
-        restore(edge);
-        parse_from(next);
-      }
-      return;
-    }
-  }
-  if (Node* value = builder.merge(outcomes.span())) push(value);
 }
 
 }  // namespace ijen::ir

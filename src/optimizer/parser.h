@@ -8,8 +8,7 @@
 // One parser walks one activation, block by block in reverse postorder, with a node in each local and stack slot.
 // Inlining starts another parser on the same builder. What the feedback has never seen is not parsed: a guard stands
 // in its place, and if it fails the surprise is recorded at that instruction, where the next compilation finds it and
-// does not bet again. Code that ends in several ways (a callee, a type test) is not joined if a branch or a return
-// comes next; that instruction is parsed once for each way, so flags that only steer control never become values.
+// does not bet again. Paths are not joined where some of them already know how the next branch goes (parse_joins.cpp).
 namespace ijen::ir {
 
 // A call that is about to be built. `arguments` has one node for each, the receiver first.
@@ -59,7 +58,8 @@ class Parser {
     ArenaVector<Edge> edges;  // Once a loop's header is parsed, its back edges.
     Edge header{};            // The header's block and phis.
   };
-  struct ReceiverCase;
+  class ReceiverTests;
+  class Lookahead;
   class SwitchBuilder;
 
   // parser.cpp: frames, blocks and loops.
@@ -74,15 +74,17 @@ class Parser {
   void restore(const Edge& edge);
   void go_to(int target_bci);
   void parse_blocks();
-  bool is_worth_repeating(int bci, std::span<const Edge> edges) const;
   void merge_edges(std::span<const Edge> edges, int bci);
   void open_loop(CodeBlock& header);
   void close_loop(CodeBlock& header);
   void parse_from(int bci);
-  void continue_with(const Outcomes& outcomes);
   void fail(std::string_view reason);
   void find_own_profile();
   const ReceiverSlot* receiver_profile() const;
+
+  // parse_joins.cpp
+  void parse_edges(std::span<Edge> edges, int bci);
+  void continue_with(const Outcomes& outcomes);
 
   // parse_instructions.cpp
   void parse_instruction(Instruction instruction);
@@ -117,12 +119,12 @@ class Parser {
 
   // parse_calls.cpp
   void parse_invoke(Instruction instruction);
-  Method* devirtualize(Method& resolved, Node* receiver);
-  void call_virtual(Invocation call, const ReceiverSlot* profile);
-  ArenaVector<ReceiverCase> group_receivers(const Invocation& call, const ReceiverSlot& profile, float& others);
-  bool call_case(Invocation call, const ReceiverCase& group, float remaining, bool is_last);
   void call_direct(Invocation call);
   void call_linker(Invocation call);
+
+  // parse_dispatch.cpp
+  Method* devirtualize(Method& resolved, Node* receiver);
+  void call_virtual(Invocation call, const ReceiverSlot* profile);
 
   // parse_exceptions.cpp
   void check(Test test, Surprise surprise, RuntimeCall thrower, std::initializer_list<Node*> arguments = {});
@@ -154,6 +156,12 @@ class Parser {
   size_t top_before_ = 0;  // Popping clears nothing, so the frame before the instruction is there until it pushes.
   FrameState* state_ = nullptr;
 };
+
+// Conditional branches come in the order of the first six conditions.
+constexpr Condition branch_condition(Bytecode bytecode) {
+  return static_cast<Condition>(distance(bytecode >= Bytecode::ifnull ? Bytecode::ifnull : Bytecode::ifeq, bytecode) %
+                                6);
+}
 
 // Builds the call as inline code if its target is an intrinsic that suits these arguments.
 bool build_intrinsic(Parser& parser, const Invocation& call);

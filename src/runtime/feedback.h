@@ -28,7 +28,7 @@ struct BranchSlot {
 };
 
 struct PolymorphicCache {
-  static constexpr int kSize = 7;
+  static constexpr int kSize = 15;
   std::atomic<uint64_t> entries[kSize];
   uint32_t counts[kSize];
   uint32_t megamorphic_count;  // Receivers that found the cache full.
