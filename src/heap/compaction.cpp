@@ -118,9 +118,10 @@ class Compactor {
     auto update = [&](Ref & slot) __attribute__((always_inline)) {
       if (moves(slot)) slot = destination_of(slot);
     };
-    roots.visit_weak([&](Ref& slot) { slot = map_.survives(slot) ? destination_of(slot) : Ref(); }, Extent::Full);
+    auto update_or_clear = [&](Ref& slot) { slot = map_.survives(slot) ? destination_of(slot) : Ref(); };
+    roots.visit_weak(update_or_clear, Extent::Full);
     roots.visit_strong(update);
-    MetaArena::visit_all_roots(update);
+    MetaArena::visit_all_roots(update_or_clear);
     update(pending_references);
     for_each_mirror([&](Ref mirror) { for_each_slot(mirror, update); });
     for_each_stripe(workers_, first_card_, end_card_, 512, [&](size_t first, size_t end) {

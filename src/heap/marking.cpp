@@ -216,7 +216,7 @@ class Marking final : public Tracer {
       if (lifetime == nullptr) return for_each_slot(mirror, add);
       mirrors_.push_back({mirror, std::exchange(lifetime->newest_mirror, mirrors_.size())});
     });
-    roots_.visit_lifetimes([&](Lifetime& lifetime) { leader_.reach(&lifetime); });
+    roots_.visit_in_use([&](Lifetime& lifetime) { leader_.reach(&lifetime); }, add);
   }
 
   void trace(Marker<kParallel>& marker) {

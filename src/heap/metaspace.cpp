@@ -126,10 +126,10 @@ MetaArena::Room MetaArena::add_chunk(size_t bytes) {
   return {start, end};
 }
 
-Ref* MetaArena::new_root(Ref value) {
+Ref* MetaArena::add_root(Low<RootBlock>& blocks, Ref value) {
   MutexLock guard(lock);
-  RootBlock* block = root_blocks_;
-  if (block == nullptr) {
+  RootBlock* block = blocks;
+  if (link_with_roots_ == nullptr) {
     next_with_roots_ = std::exchange(arenas_with_roots, this);
     link_with_roots_ = &arenas_with_roots;
     if (next_with_roots_ != nullptr) next_with_roots_->link_with_roots_ = &next_with_roots_;
@@ -137,14 +137,14 @@ Ref* MetaArena::new_root(Ref value) {
   if (block == nullptr || block->count == block->capacity) {
     uint16_t capacity = block == nullptr ? kFewestRoots : std::min<uint16_t>(2 * block->capacity + 2, kMostRoots);
     void* memory = allocate_locked(sizeof(RootBlock) + capacity * sizeof(Ref), alignof(RootBlock));
-    root_blocks_ = block = new (memory) RootBlock{block, capacity, 0};
+    blocks = block = new (memory) RootBlock{block, capacity, 0};
   }
   return new (&block->slots()[block->count++]) Ref(value);
 }
 
 void MetaArena::release() {
   MutexLock guard(lock);
-  if (root_blocks_ != nullptr) {
+  if (link_with_roots_ != nullptr) {
     *link_with_roots_ = next_with_roots_;
     if (next_with_roots_ != nullptr) next_with_roots_->link_with_roots_ = link_with_roots_;
   }
@@ -163,8 +163,8 @@ void MetaArena::for_each_chunk(FunctionRef<void(uint32_t, uint32_t)> visit) cons
     visit(low_address(chunk + 1) - chunk->size, chunk->size);
 }
 
-void MetaArena::visit_roots(SlotVisitor visitor) const {
-  for (RootBlock* block = root_blocks_; block != nullptr; block = block->next) {
+void MetaArena::visit_blocks(RootBlock* first, SlotVisitor visitor) {
+  for (RootBlock* block = first; block != nullptr; block = block->next) {
     for (Ref& slot : std::span(block->slots(), block->count)) visitor(slot);
   }
 }
@@ -180,6 +180,7 @@ void MetaArena::visit_all_roots(SlotVisitor visitor) {
   MutexLock guard(lock);
   for (MetaArena* arena = arenas_with_roots; arena != nullptr; arena = arena->next_with_roots_) {
     arena->visit_roots(visitor);
+    visit_blocks(arena->weak_root_blocks_, visitor);
   }
 }
 

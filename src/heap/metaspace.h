@@ -30,9 +30,18 @@ class MetaArena {
     return {static_cast<T*>(allocate(count * sizeof(T), alignof(T))), count};
   }
 
+  template <class T>
+  std::span<T> copy(std::span<const T> elements) {
+    std::span<T> copies = make_array<T>(elements.size());
+    for (size_t i = 0; i < elements.size(); ++i) copies[i] = elements[i];
+    return copies;
+  }
+
   // A slot at a fixed low address that the collector updates, for a constant that code or metadata refers to. Stores to
   // it need no barrier.
-  Ref* new_root(Ref value);
+  Ref* new_root(Ref value) { return add_root(root_blocks_, value); }
+  // The same, but a full collection clears it if nothing else keeps its object.
+  Ref* new_weak_root(Ref value) { return add_root(weak_root_blocks_, value); }
 
   // Frees all of the arena's memory and forgets its roots. No destructor runs.
   void release();
@@ -41,8 +50,8 @@ class MetaArena {
 
   // For the collector, with the world stopped.
   void for_each_chunk(FunctionRef<void(uint32_t start, uint32_t bytes)> visit) const;
-  void visit_roots(SlotVisitor visitor) const;
-  static void visit_lasting_roots(SlotVisitor visitor);  // Those of arenas that are not mortal.
+  void visit_roots(SlotVisitor visitor) const { visit_blocks(root_blocks_, visitor); }  // The strong ones.
+  static void visit_lasting_roots(SlotVisitor visitor);  // The strong ones of arenas that are not mortal.
   static void visit_all_roots(SlotVisitor visitor);
 
  private:
@@ -55,12 +64,14 @@ class MetaArena {
   };
 
   void* allocate_locked(size_t bytes, size_t alignment);
+  Ref* add_root(Low<RootBlock>& blocks, Ref value);
+  static void visit_blocks(RootBlock* first, SlotVisitor visitor);
   Room add_chunk(size_t bytes);
   void keep_if_larger(Room leftover);
 
   Room room_, gap_;
   Low<Chunk> chunks_;
-  Low<RootBlock> root_blocks_;
+  Low<RootBlock> root_blocks_, weak_root_blocks_;
   uint32_t committed_ = 0, used_ = 0;
   MetaArena* next_with_roots_ = nullptr;
   MetaArena** link_with_roots_ = nullptr;  // What points here.

@@ -16,8 +16,8 @@ class RootSet {
   // The visitor sets the slots of dead objects to null. For Extent::Young, slots of old objects may be skipped.
   virtual void visit_weak(SlotVisitor visitor, Extent extent) = 0;
 
-  // The rest are for a full collection. First, the lifetimes that are roots.
-  virtual void visit_lifetimes(LifetimeVisitor /*visitor*/) {}
+  // The rest are for a full collection. First, the lifetimes that are roots, and the weak roots that frames rely on.
+  virtual void visit_in_use(LifetimeVisitor /*visit_lifetime*/, SlotVisitor /*visit_weak_root*/) {}
   // Those that an object keeps without a reference, if its shape says that it may. Any worker may call this.
   virtual void visit_hidden_lifetimes(Ref /*object*/, LifetimeVisitor /*visitor*/) {}
   // Last of all, when objects are where they will stay.

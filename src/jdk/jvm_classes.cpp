@@ -14,7 +14,7 @@ namespace ijen {
 namespace {
 
 // The flags of JVM_LookupDefineClass.
-constexpr int kNestmate = 1, kHidden = 2, kVmAnnotations = 8;
+constexpr int kNestmate = 1, kHidden = 2, kStrong = 4, kVmAnnotations = 8;
 
 std::string_view text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 Ref mirror_or_null(const Class* type) { return type != nullptr ? type->mirror : Ref(); }
@@ -81,9 +81,11 @@ JVM_ENTRY jclass JVM_LookupDefineClass(JNIEnv* env, jclass lookup, const char* n
                                .class_data = handle_of(class_data),
                                .source = "__JVM_LookupDefineClass__",
                                .hidden = (flags & kHidden) != 0,
+                               .weak = (flags & (kHidden | kStrong)) == kHidden,
                                .privileged = (flags & kVmAnnotations) != 0};
     if ((flags & kNestmate) != 0) definition.nest_host = TRY(nest_host(thread, neighbour));
     Class& type = *TRY(define_class(thread, *neighbour.loader, definition));
+    Root mirror(thread, type.mirror);  // Nothing else keeps a weak class yet.
     TRY(link_class(thread, type));
     return mirror_when_ready(thread, type, initialize);
   });

@@ -7,6 +7,7 @@
 #include "runtime/class_loader.h"
 #include "runtime/constant_pool.h"
 #include "runtime/feedback.h"
+#include "runtime/optimized_code.h"
 
 namespace ijen::ir {
 namespace {
@@ -37,27 +38,28 @@ Compilation::Compilation(Thread& compiler, Method& method, int osr_bci)
       is_explained(!options.print_ir.empty() && method.qualified_name().find(options.print_ir) != std::string::npos),
       fields_(arena) {}
 
-void Compilation::depend_on(const Class& type) {
-  pins_.add(type);
-  if (type.lifetime != nullptr && type.loader->serial() > youngest_loader_->serial()) youngest_loader_ = type.loader;
-}
-
 std::vector<ReceiverCount> Compilation::receivers_of(const ReceiverSlot& slot) {
   std::vector<ReceiverCount> receivers = slot.receivers();
   for (ReceiverCount seen : receivers) depend_on(*seen.type);
   return receivers;
 }
 
-std::span<const Low<Lifetime>> Compilation::keep_lifetimes() const {
-  if (pins_.lifetimes().empty()) return {};
-  std::span<Low<Lifetime>> kept = graph.method.holder->arena().make_array<Low<Lifetime>>(pins_.lifetimes().size());
-  std::memcpy(kept.data(), pins_.lifetimes().data(), kept.size_bytes());
-  return kept;
+Ref* Compilation::new_root(Ref constant) {
+  kept_constants_.push_back(constant);
+  code_roots_.push_back(graph.method.holder->arena().new_weak_root(constant));
+  return code_roots_.back();
 }
 
-// A constant may come from any class that the code depends on, and must not keep it loaded. The youngest loader is the
-// likeliest to die first.
-Ref* Compilation::new_root(Ref constant) const { return youngest_loader_->arena.new_root(constant); }
+void Compilation::visit_roots(SlotVisitor visitor) {
+  for (const Node* object : graph.objects) visitor(*object->root);
+  for (Ref& constant : kept_constants_) visitor(constant);
+}
+
+void Compilation::record_dependencies(OptimizedCode& code) const {
+  MetaArena& home = graph.method.holder->arena();
+  code.lifetimes = home.copy(graph.pins.lifetimes());
+  code.constants = home.copy<Low<Ref>>(code_roots_.span());
+}
 
 void Compilation::fail(Method& culprit, std::string_view reason) {
   if (has_failed()) return;

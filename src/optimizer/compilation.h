@@ -5,7 +5,6 @@
 #include "optimizer/ir.h"
 #include "runtime/assumptions.h"
 #include "runtime/feedback.h"
-#include "runtime/unloading.h"
 
 namespace ijen::ir {
 
@@ -53,12 +52,12 @@ class Compilation {
     decide({verdict, where.method, where.bci, reason});
   }
 
-  // Feedback and the hierarchy name classes that the method does not keep loaded. Each must pass through one of these
-  // two, so that it stays until the code is installed and the code goes when it does.
-  void depend_on(const Class& type);
+  // Feedback and the hierarchy name classes that the method does not keep loaded. Each must pass through one of these.
+  void depend_on(const Class& type) { graph.pins.add(type); }
   std::vector<ReceiverCount> receivers_of(const ReceiverSlot& slot);
-  std::span<const Low<Lifetime>> keep_lifetimes() const;  // For the code.
-  Ref* new_root(Ref constant) const;                      // It lasts as long as the code is valid.
+  Ref* new_root(Ref constant);  // For the code, which does not keep the object alive.
+  void visit_roots(SlotVisitor visitor);
+  void record_dependencies(OptimizedCode& code) const;
 
   // Gives up because of `culprit`, which is then neither optimized nor inlined again.
   void fail(Method& culprit, std::string_view reason);
@@ -81,8 +80,8 @@ class Compilation {
 
   ArenaVector<FieldFacts> fields_;
   std::string_view failure_;
-  ClassPins pins_;
-  ClassLoader* youngest_loader_ = graph.method.holder->loader;
+  ArenaVector<Low<Ref>> code_roots_{arena};
+  ArenaVector<Ref> kept_constants_{arena};  // Their objects, until the code is installed.
 };
 
 // Whether options.disabled_passes leaves this pass or optimization on.

@@ -72,6 +72,7 @@ Node* Graph::constant(Rep rep, uint64_t bits) {
   node->bits = bits;
   if (rep == Rep::Ref && bits != 0) {
     node->type = exact_instance(class_of(Ref(bits)));
+    pins.add(class_of_mirror(Ref(bits)));
   } else if (!is_floating(rep)) {
     node->type = range(node->integer(), node->integer());
   }
@@ -91,6 +92,7 @@ Node* Graph::object_constant(Ref object) {
     if (*node->root == object) return node;
   }
   Node* node = new_node(Op::Constant, Rep::Ref);
+  pins.add(class_of(object));
   node->root = arena.make<Ref>(object);
   node->type = exact_instance(class_of(object));
   constants.push_back(node);

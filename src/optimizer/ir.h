@@ -9,6 +9,7 @@
 #include "codegen/runtime_calls.h"
 #include "heap/object.h"
 #include "optimizer/operations.h"
+#include "runtime/unloading.h"
 
 // [DESIGN] The optimizer's IR
 // SSA over a control-flow graph that is always reducible, in one arena. Every node but a constant has a place in a
@@ -220,6 +221,8 @@ class Graph {
   ArenaVector<Loop*> loops;    // Outer before inner.
   ArenaVector<Node*> constants;
   ArenaVector<Node*> objects;  // The constants that have a root.
+  ClassPins
+      pins;  // Every class that the code knows: they stay until it is installed, and it goes when one of them does.
   uint32_t node_count = 0;
   Alias alias_count = alias::kFirstField;
 
@@ -238,7 +241,10 @@ class Graph {
   }
   Node* int_constant(int32_t value) { return integer(Rep::Int, value); }
   Node* null() { return constant(Rep::Ref, 0); }
-  Node* class_constant(const Class& type) { return constant(Rep::Int, low_address(&type)); }
+  Node* class_constant(const Class& type) {
+    pins.add(type);
+    return constant(Rep::Int, low_address(&type));
+  }
   Node* object_constant(Ref object);
 
   uint32_t new_mark() { return ++last_mark_; }

@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "optimizer/back_end.h"
 #include "optimizer/passes.h"
+#include "runtime/code_space.h"
 #include "runtime/collection.h"
 #include "runtime/engine.h"
 #include "runtime/feedback.h"
@@ -59,8 +60,7 @@ class CompileQueue {
   }
 
   void visit_roots(SlotVisitor visitor) const {
-    if (current_ == nullptr) return;
-    for (const ir::Node* object : current_->graph.objects) visitor(*object->root);
+    if (current_ != nullptr) current_->visit_roots(visitor);
   }
 
  private:
@@ -93,7 +93,6 @@ class CompileQueue {
     ir::Compilation compilation(thread, method, osr_bci);
     current_ = &compilation;
     ir::run_pipeline(compilation);
-    current_ = nullptr;
     int64_t middle = monotonic_nanoseconds();
 
     OptimizedCode* code = nullptr;
@@ -102,8 +101,10 @@ class CompileQueue {
       code = generate_code(compilation.graph);
     }
     if (code == nullptr) compilation.fail(method, "the code space is full");
-    if (code != nullptr) code->lifetimes = compilation.keep_lifetimes();
+    if (code != nullptr) compilation.record_dependencies(*code);
     bool is_installed = code != nullptr && install_code(thread, *code, compilation.assumptions.span());
+    current_ = nullptr;
+    if (code != nullptr && !is_installed) free_code(code->start, code->size);
     if (!options.log_compilation) return;
     std::string_view outcome = is_installed ? "installed" : code != nullptr ? "out of date" : compilation.failure();
     std::fprintf(stderr, "[optimize] %s @%d: %.*s, %u nodes, %u bytes, %ld + %ld us\n", method.qualified_name().c_str(),

@@ -77,6 +77,7 @@ void Parser::call_linker(Invocation call) {
   Ref selector = constant_object(kind == MethodKind::InvokeBasic ? call.arguments.front() : call.arguments.back());
   if (!selector) return emit_call(Op::Call, call);
   Method& target = kind == MethodKind::InvokeBasic ? method_of_handle(selector) : method_of_member_name(selector);
+  builder.compilation.depend_on(*target.holder);
   // Code that cannot run may pass a handle of the wrong type.
   size_t selector_slots = kind == MethodKind::InvokeBasic ? 0 : 1;
   if (target.argument_slots + selector_slots != call.target->argument_slots ||

@@ -33,10 +33,10 @@ Result<void> fill_display(Thread& thread, Class& array, Class& component) {
 
 }  // namespace
 
-Class& allocate_class(ClassLoader& loader, std::span<const Low<Method>> vtable) {
-  Class& type = *new (loader.arena.allocate(sizeof(Class) + vtable.size_bytes(), alignof(Class))) Class;
+Class& allocate_class(ClassLoader& loader, ClassGroup& group, std::span<const Low<Method>> vtable) {
+  Class& type = *new (group.arena.allocate(sizeof(Class) + vtable.size_bytes(), alignof(Class))) Class;
   type.loader = &loader;
-  type.lifetime = loader.lifetime();
+  type.lifetime = group.lifetime();
   type.selectors.store(empty_selector_table(), std::memory_order_relaxed);
   type.vtable_length = vtable.size();
   std::copy(vtable.begin(), vtable.end(), type.vtable());
@@ -46,13 +46,14 @@ Class& allocate_class(ClassLoader& loader, std::span<const Low<Method>> vtable) 
 Result<Class*> array_class_of(Thread& thread, Class& component) {
   if (Class* known = component.array_class.acquire()) return known;
 
-  Class& array = allocate_class(*component.loader, {core.object->vtable(), core.object->vtable_length});
+  ClassGroup& group = ClassGroup::of(component);
+  Class& array = allocate_class(*component.loader, group, {core.object->vtable(), core.object->vtable_length});
   array.shape_kind = component.is_primitive() ? ShapeKind::PrimitiveArray : ShapeKind::ReferenceArray;
   array.element_shift = size_shift(component.kind);
   array.instance_bytes = kElementsOffset;
   array.state = ClassState::Initialized;
   array.flags = (component.flags & acc::kPublic) | acc::kFinal | acc::kAbstract;
-  array.name = component.loader->keep(array_name(component));
+  array.name = group.keep(array_name(component));
   array.component = &component;
   array.super = core.object;
   array.package = component.package;
@@ -63,7 +64,7 @@ Result<Class*> array_class_of(Thread& thread, Class& component) {
 
   MutexLock lock(loading_mutex);
   if (component.array_class == nullptr) {
-    component.loader->adopt(array);
+    group.adopt(array);
     component.array_class.publish(&array);
   }
   return component.array_class.get();
@@ -75,7 +76,7 @@ Result<void> create_primitive_classes(Thread& thread) {
   for (int i = 0; i <= static_cast<int>(Kind::Void); ++i) {
     auto kind = static_cast<Kind>(i);
     if (kind == Kind::Reference) continue;
-    Class& type = allocate_class(ClassLoader::boot(), {});
+    Class& type = allocate_class(ClassLoader::boot(), ClassLoader::boot(), {});
     primitives[i] = &type;
     type.kind = kind;
     type.state = ClassState::Initialized;

@@ -107,12 +107,9 @@ void change_hierarchy(Thread& thread, Class& linked, FunctionRef<void()> change)
   invalidate(thread, broken);
 }
 
-void forget_dead_dependents(const DeadMetadata& dead) {
+void forget_dead_dependents() {
   for (auto& [key, list] : dependents()) {
-    std::erase_if(list, [&](const Dependent& dependent) {
-      const Assumption& assumption = dependent.assumption;
-      return dead.contains(dependent.code) || dead.contains(assumption.subject) || dead.contains(assumption.expected);
-    });
+    std::erase_if(list, [](const Dependent& dependent) { return dependent.code->is_invalid(); });
   }
   std::erase_if(dependents(), [](const auto& entry) { return entry.second.empty(); });
 }

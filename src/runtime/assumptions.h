@@ -7,7 +7,6 @@
 
 namespace ijen {
 
-class DeadMetadata;
 class OptimizedCode;
 
 // Something that optimized code relies on without checking, and that may stop being true.
@@ -19,7 +18,7 @@ struct Assumption {
   static Assumption sole_implementor(const Class& type, const Class& implementor) {
     return {Type::SoleImplementor, &type, &implementor};
   }
-  // Both slots come from MetaArena::new_root.
+  // Both slots are among the code's constants.
   static Assumption call_site_target(const Ref* call_site, const Ref* target) {
     return {Type::CallSiteTarget, call_site, target};
   }
@@ -41,7 +40,6 @@ void change_hierarchy(Thread& thread, Class& linked, FunctionRef<void()> change)
 // Stores a call site's target and invalidates the code that folded the old one.
 void set_call_site_target(Thread& thread, Handle call_site, Handle target);
 
-// With the world stopped, once the code that relied on dead classes is invalid.
-void forget_dead_dependents(const DeadMetadata& dead);
+void forget_dead_dependents();  // With the world stopped, after sweep_optimized_code.
 
 }  // namespace ijen

@@ -35,7 +35,7 @@ bool Class::is_subtype_of(const Class& other) const {
   return this == &other || is_secondary_subtype(const_cast<Class&>(*this), const_cast<Class&>(other));
 }
 
-MetaArena& Class::arena() const { return loader->arena; }
+MetaArena& Class::arena() const { return lifetime != nullptr ? lifetime->arena : loader->arena; }
 Module& Class::module() const { return *package->module; }
 std::string_view Class::package_name() const { return package->name; }
 const Class& Class::element_type() const { return is_array() ? component->element_type() : *this; }

@@ -80,7 +80,7 @@ class alignas(kClassAlignment) Class : public Shape {
 
   std::span<Low<Class>> all_interfaces;  // Inherited ones too, each once.
   Low<Package> package;                  // An array's is its element's; a primitive's is java.lang.
-  Low<Class> next_in_loader;
+  Low<Class> next_in_group;
   Low<Class> resolved_nest_host;
   Low<FailedResolution> failed_resolutions;
   Low<Ref> initialization_error;

@@ -183,7 +183,13 @@ class Definer {
  public:
   // `module` gets the class's package if that is new.
   Definer(Thread& thread, Module& module, const ClassDefinition& definition)
-      : thread_(thread), loader_(*module.loader), module_(module), definition_(definition) {}
+      : thread_(thread),
+        loader_(*module.loader),
+        group_(definition.weak ? ClassGroup::create_for_hidden_class() : loader_),
+        module_(module),
+        definition_(definition) {
+    if (definition.weak) pins_.add(*group_.lifetime());
+  }
 
   // Gives the class that the loader holds under the name afterwards, which is another if that came first.
   Result<Class*> run(bool& was_first) {
@@ -198,6 +204,7 @@ class Definer {
       TRY(create_mirror(thread_, type));
       set_mirror_context(type, definition_.protection_domain.get(), definition_.class_data.get());
     }
+    if (definition_.nest_host != nullptr) keep_loaded(type, *definition_.nest_host);
     Class* recorded = TRY(publish(type));
     was_first = recorded == &type;
     if (was_first) ++defined_count;
@@ -221,7 +228,7 @@ class Definer {
         .enable_preview = options.enable_preview};
     ClassError error;
     file_ = parse_class(
-        definition_.bytes, parse_options, [&](size_t bytes) { return loader_.arena.allocate(bytes); }, error);
+        definition_.bytes, parse_options, [&](size_t bytes) { return group_.arena.allocate(bytes); }, error);
     if (file_ == nullptr) return throw_new(thread_, error.class_name, error.message);
 
     name_ = file_->name();
@@ -245,7 +252,7 @@ class Definer {
     if (!definition_.hidden && pending.is_circular())
       return throw_new(thread_, "java/lang/ClassCircularityError", name_);
 
-    interfaces_ = loader_.arena.make_array<Low<Class>>(file_->interfaces().size());
+    interfaces_ = group_.arena.make_array<Low<Class>>(file_->interfaces().size());
     for (size_t i = 0; i < interfaces_.size(); ++i) {
       Class* interface = TRY(load_class(thread_, loader_, file_->class_name(file_->interfaces()[i])));
       if (!interface->is_interface()) {
@@ -271,13 +278,13 @@ class Definer {
 
   Result<Class*> build() {
     Package& own_package = package();
-    std::span<Method> methods = make_methods(loader_.arena, *file_);
+    std::span<Method> methods = make_methods(group_.arena, *file_);
     std::vector<Low<Method>> vtable = build_vtable(*file_, methods, super_, own_package);
     if (vtable.size() >= Method::kNoVtableIndex) {
       return throw_new(thread_, "java/lang/LinkageError",
                        concat("class ", replaced(name_, '/', '.'), " has more than 65534 virtual methods"));
     }
-    Class& type = allocate_class(loader_, vtable);
+    Class& type = allocate_class(loader_, group_, vtable);
     type.file = file_;
     type.flags = file_->flags;
     type.name = definition_.hidden ? hidden_name(type) : name_;
@@ -314,7 +321,7 @@ class Definer {
   std::string_view hidden_name(const Class& type) {
     char suffix[24];
     std::snprintf(suffix, sizeof(suffix), "+0x%016x", low_address(&type));
-    return loader_.keep(concat(name_, suffix));
+    return group_.keep(concat(name_, suffix));
   }
 
   Result<Class*> publish(Class& type) {
@@ -328,7 +335,7 @@ class Definer {
       if (required == nullptr) {
         if (!type.package->has_classes && loader_.is_boot()) type.package->source = loader_.keep(definition_.source);
         type.package->has_classes.store(true, std::memory_order_release);
-        loader_.adopt(type);
+        group_.adopt(type);
         if (!type.is_hidden) loader_.record(type);
         return &type;
       }
@@ -338,6 +345,8 @@ class Definer {
 
   Thread& thread_;
   ClassLoader& loader_;
+  ClassGroup& group_;
+  ClassPins pins_;
   Module& module_;
   const ClassDefinition& definition_;
   const ClassFile* file_ = nullptr;

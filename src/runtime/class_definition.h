@@ -24,7 +24,7 @@ Result<Class*> define_boot_class(Thread& thread, Module& module, std::string_vie
 Thrown throw_duplicate_definition(Thread& thread, ClassLoader& loader, Class& type);
 
 // An empty Class that has room for its vtable, and holds it.
-Class& allocate_class(ClassLoader& loader, std::span<const Low<Method>> vtable);
+Class& allocate_class(ClassLoader& loader, ClassGroup& group, std::span<const Low<Method>> vtable);
 // The primitive types, void, and arrays of one dimension of the former.
 Result<void> create_primitive_classes(Thread& thread);
 

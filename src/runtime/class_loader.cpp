@@ -4,7 +4,6 @@
 
 #include "base/check.h"
 #include "base/text.h"
-#include "heap/lifetime.h"
 #include "runtime/boot_path.h"
 #include "runtime/calls.h"
 #include "runtime/class_definition.h"
@@ -27,7 +26,6 @@ constinit KnownField parallel_lock_map_field{"java/lang/ClassLoader", "parallelL
 constinit KnownMethod load_class_method{"java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;"};
 
 constinit ClassLoader boot_loader{ClassLoader::Role::Boot};
-constinit std::atomic<ClassLoader*> newest_loader{&boot_loader};
 
 constexpr size_t kMaxDimensions = 255;
 
@@ -112,35 +110,16 @@ ClassLoader& ClassLoader::of(Ref java_loader) {
   MutexLock lock(loading_mutex);
   if (ClassLoader* loader = slot.load()) return *loader;
   auto* loader = new ClassLoader(role_of(class_of(java_loader)));
-  if (loader->role_ == Role::Reflection || loader->role_ == Role::Other) {
-    loader->arena.is_mortal = true;
-    loader->lifetime_ = loader->arena.make<Lifetime>(loader->arena);
-  }
+  if (loader->role_ == Role::Reflection || loader->role_ == Role::Other) loader->make_mortal();
   loader->root_ = loader->arena.new_root(java_loader);
   loader->is_parallel_capable_ = static_cast<bool>(parallel_lock_map_field.get(java_loader));
   loader->create_unnamed_module();
-  loader->next_ = newest_loader;
-  loader->serial_ = loader->next_->serial_ + 1;
-  newest_loader = loader;
+  loader->enlist();
   slot = loader;
   return *loader;
 }
 
 ClassLoader* ClassLoader::if_made(Ref java_loader) { return vm_loader_field.get<ClassLoader*>(java_loader); }
-
-std::vector<ClassLoader*> ClassLoader::take_unreached() {
-  std::vector<ClassLoader*> unreached;
-  ClassLoader* newest = newest_loader;
-  for (ClassLoader** link = &newest; *link != nullptr;) {
-    if (is_unreached((*link)->lifetime_)) {
-      unreached.push_back(std::exchange(*link, (*link)->next_));
-    } else {
-      link = &(*link)->next_;
-    }
-  }
-  newest_loader = newest;
-  return unreached;
-}
 
 void ClassLoader::create_unnamed_module() {
   unnamed_module_ = arena.make<Module>();
@@ -163,11 +142,6 @@ std::string ClassLoader::name_and_id() const {
   return text ? to_utf8(text) : class_of(java_loader()).java_name();
 }
 
-std::string_view ClassLoader::keep(std::string_view text) {
-  auto* copy = static_cast<char*>(arena.allocate(text.size() + 1, 1));
-  return {copy, text.copy(copy, text.size())};
-}
-
 Package& ClassLoader::package_for(std::string_view name, Module& module_if_new) {
   if (Package* package = packages_.find(name)) return *package;
   auto* package = arena.make<Package>();
@@ -180,20 +154,10 @@ Package& ClassLoader::package_for(std::string_view name, Module& module_if_new) 
 void ClassLoader::record(Class& type) {
   classes_.insert(arena, type);
   ClassLoader* definer = type.loader;
-  if (definer == this || definer->lifetime_ == nullptr) return;
+  if (definer == this || definer->lifetime() == nullptr) return;
   if (std::find(kept_loaders_.begin(), kept_loaders_.end(), definer) != kept_loaders_.end()) return;
   kept_loaders_.push_back(definer);
   arena.new_root(definer->java_loader());
-}
-
-void ClassLoader::adopt(Class& type) {
-  set_mirror_module(type);
-  type.next_in_loader = newest_class_;
-  newest_class_.publish(&type);
-}
-
-void for_each_loader(FunctionRef<void(ClassLoader&)> visit) {
-  for (ClassLoader* loader = newest_loader; loader != nullptr; loader = loader->next_) visit(*loader);
 }
 
 SerialLoaderLock::SerialLoaderLock(Thread& thread, ClassLoader& loader) : thread_(thread), locked_(thread) {
@@ -246,11 +210,12 @@ Result<void> load_first_classes(Thread& thread) {
   std::string problem = open_boot_path();
   if (!problem.empty()) fatal(problem);
   boot_loader.create_unnamed_module();
+  boot_loader.enlist();
   auto load = [&](std::string_view name) { return load_class(thread, boot_loader, name); };
 
   core.object = TRY(load("java/lang/Object"));
   core.class_class = TRY(load("java/lang/Class"));
-  for (Class* type = boot_loader.newest_class(); type != nullptr; type = type->next_in_loader) {
+  for (Class* type = boot_loader.newest_class(); type != nullptr; type = type->next_in_group) {
     TRY(create_mirror(thread, *type));
   }
   core.cloneable = TRY(load("java/lang/Cloneable"));

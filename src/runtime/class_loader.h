@@ -5,23 +5,18 @@
 #include <vector>
 
 #include "base/function_ref.h"
-#include "heap/metaspace.h"
-#include "runtime/class.h"
+#include "runtime/class_group.h"
 #include "runtime/name_table.h"
 #include "runtime/thread.h"
 
 namespace ijen {
 
 // The VM's side of a java.lang.ClassLoader.
-class ClassLoader {
+class ClassLoader : public ClassGroup {
  public:
   static ClassLoader& boot();
   static ClassLoader& of(Ref java_loader);  // Made on first use; null gives the boot loader.
   static ClassLoader* if_made(Ref java_loader);
-  // For unloading: removes the loaders that a collection did not reach from those of for_each_loader.
-  static std::vector<ClassLoader*> take_unreached();
-
-  MetaArena arena;
 
   Ref java_loader() const;
   bool is_boot() const;
@@ -33,44 +28,32 @@ class ClassLoader {
   // The loader that resolves names for this one: itself, but the parent for those that hold reflection's accessors.
   ClassLoader& resolver();
   Module& unnamed_module() const;
-  std::string_view keep(std::string_view text);  // A copy in the arena, which a zero byte follows.
   Package* find_package(std::string_view name) const;
   void for_each_package(FunctionRef<void(Package&)> visit) const;
-  // The newest class defined here, hidden and array classes included; Class::next_in_loader gives the rest.
-  Class* newest_class() const { return newest_class_.acquire(); }
 
   enum class Role : uint8_t { Boot, Platform, Application, Reflection, Other };
-  constexpr explicit ClassLoader(Role role) : role_(role) {}
-  Lifetime* lifetime() const { return lifetime_; }  // Null for the JDK's loaders.
-  uint64_t serial() const { return serial_; }       // Greater for a loader that was made later.
+  constexpr explicit ClassLoader(Role role) : ClassGroup(true), role_(role) {}
   Role role() const { return role_; }
   bool is_parallel_capable() const { return is_parallel_capable_; }
 
   // These need the loading lock.
   Package& package_for(std::string_view name, Module& module_if_new);
   void record(Class& type);  // Under its name, as defined or initiated here.
-  void adopt(Class& type);   // As defined here.
   Low<Module> named_modules;
 
  private:
-  friend void for_each_loader(FunctionRef<void(ClassLoader&)> visit);
   friend Result<void> load_first_classes(Thread& thread);
   void create_unnamed_module();
 
   NameTable<Class> classes_;
   NameTable<Package> packages_;
-  Low<Class> newest_class_;
   Low<Module> unnamed_module_;
   Ref* root_ = nullptr;
-  Lifetime* lifetime_ = nullptr;
   std::vector<ClassLoader*> kept_loaders_;  // Those whose classes this one has initiated.
-  ClassLoader* next_ = nullptr;
-  uint64_t serial_ = 0;
   Role role_;
   bool is_parallel_capable_ = true;
 };
 
-void for_each_loader(FunctionRef<void(ClassLoader&)> visit);
 bool has_security_manager();
 size_t loaded_class_count();  // Since the start; arrays do not count.
 
@@ -95,6 +78,7 @@ struct ClassDefinition {
   std::string_view source;
   Class* nest_host = nullptr;  // Of a hidden nestmate.
   bool hidden = false;
+  bool weak = false;        // Of a hidden class: it may be unloaded before its loader.
   bool privileged = false;  // Honour the VM's annotations whatever the loader.
   bool trusted = false;     // Made by the VM: not verified.
 };

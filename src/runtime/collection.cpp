@@ -54,7 +54,9 @@ class RuntimeRoots final : public RootSet {
     weak_tables.visit(visitor);
   }
 
-  void visit_lifetimes(LifetimeVisitor visitor) override { visit_lifetimes_in_use(visitor); }
+  void visit_in_use(LifetimeVisitor visit_lifetime, SlotVisitor visit_weak_root) override {
+    visit_code_in_use(visit_lifetime, visit_weak_root);
+  }
   void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor) override {
     ijen::visit_hidden_lifetimes(object, visitor);
   }

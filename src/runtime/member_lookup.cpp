@@ -286,8 +286,8 @@ Method& view_through(Class& interface, Method& inherited) {
   Method& method = view->method;
   method.kind = MethodKind::Abstract;
   method.holder = &interface;
-  method.made_name = interface.loader->keep(inherited.name()).data();
-  method.made_descriptor = interface.loader->keep(inherited.descriptor()).data();
+  method.made_name = ClassGroup::of(interface).keep(inherited.name()).data();
+  method.made_descriptor = ClassGroup::of(interface).keep(inherited.descriptor()).data();
   method.hash = inherited.hash;
   method.flags = acc::kPublic | acc::kAbstract;
   method.argument_slots = inherited.argument_slots;

@@ -85,6 +85,7 @@ struct FramelessMethod {
 // From what an upcall gave: the MemberName to call, and an array that holds the extra argument, if any.
 Result<LinkedSite*> new_site(Thread& thread, Class& caller, Ref member_name, Handle appendix_box) {
   Method& target = method_of_member_name(member_name);
+  keep_loaded(caller, *target.holder);
   TRY(initialize_class(thread, *target.holder));
   Ref appendix = appendix_box->element(0);
   return caller.arena().make<LinkedSite>(LinkedSite{&target, appendix ? caller.arena().new_root(appendix) : nullptr});

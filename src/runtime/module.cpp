@@ -148,7 +148,7 @@ Result<void> define_module(Thread& thread, Handle java_module, bool is_open, Han
       module.next_in_loader = loader.named_modules;
       loader.named_modules = &module;
       vm_module_field.set(java_module.get(), &module);
-      for (Class* type = loader.newest_class(); is_base && type != nullptr; type = type->next_in_loader) {
+      for (Class* type = loader.newest_class(); is_base && type != nullptr; type = type->next_in_group) {
         set_mirror_module(*type);
       }
       return {};

@@ -4,10 +4,10 @@
 #include <mutex>
 
 #include "base/check.h"
+#include "heap/lifetime.h"
 #include "runtime/code_space.h"
 #include "runtime/feedback.h"
 #include "runtime/site_format.h"
-#include "runtime/unloading.h"
 #include "runtime/x64/call_patching.h"
 
 namespace ijen {
@@ -16,7 +16,7 @@ namespace {
 // For each page of the code space, a list of the optimized code on it. Lists only grow at the head, so a signal
 // handler can read them.
 struct PageLink {
-  Low<const OptimizedCode> code;
+  Low<OptimizedCode> code;
   Low<PageLink> next;
 };
 constexpr int kPageShift = 12;
@@ -81,17 +81,29 @@ void OptimizedCode::invalidate() {
   }
 }
 
-void free_dead_optimized_code(const DeadMetadata& dead) {
+bool OptimizedCode::is_needed() const {
+  if (has_frames) return true;
+  return state_ == State::InUse && !is_unreached(method->holder->lifetime) &&
+         std::none_of(lifetimes.begin(), lifetimes.end(), is_unreached) &&
+         std::all_of(constants.begin(), constants.end(),
+                     [](const Ref* constant) { return static_cast<bool>(*constant); });
+}
+
+void sweep_optimized_code() {
   size_t pages = align_up(code_space_used(), 1 << kPageShift) >> kPageShift;
   for (size_t page = 0; page < pages; ++page) {
     for (Low<PageLink>* link = &code_by_page[page]; *link != nullptr;) {
-      const OptimizedCode& code = *(*link)->code;
-      if (!dead.contains(&code)) {
+      OptimizedCode& code = *(*link)->code;
+      bool is_last_page = page_of(code.start.get() + code.size - 1) == page;
+      if (code.is_needed()) {
+        if (is_last_page) code.has_frames = false;
         link = &(*link)->next;
         continue;
       }
-      if (page_of(code.start) == page) free_code(code.start, code.size);
       link->publish((*link)->next);
+      if (!is_last_page) continue;
+      code.invalidate();
+      free_code(code.start, code.size);
     }
   }
 }

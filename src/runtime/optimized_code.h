@@ -12,7 +12,6 @@
 // it, while frames that are in it go on until they fail a guard themselves.
 namespace ijen {
 
-class DeadMetadata;
 class OptimizedCode;
 
 // A position in a method, and in the methods that it is inlined into. Scopes outlive their code: traces hold them.
@@ -70,14 +69,17 @@ class OptimizedCode {
   Low<OptimizedCode> next_osr;
   std::span<const Site> sites;             // In the order of their addresses.
   std::span<const NullFault> null_faults;  // Likewise.
-  // Of the classes that it knows from feedback or the hierarchy. Its frames keep them; else it dies with any of them.
+  // The classes and objects that it knows. Only its frames keep them alive; otherwise it goes with any of them.
   std::span<const Low<Lifetime>> lifetimes;
+  std::span<const Low<Ref>> constants;
+  bool has_frames = false;  // During a full collection.
 
   bool is_invalid() const { return state_.load(std::memory_order_relaxed) == State::Invalid; }
 
-  void publish();     // Only install_code calls this.
-  bool retire();      // False if it was retired already.
-  void invalidate();  // With the world stopped.
+  void publish();          // Only install_code calls this.
+  bool retire();           // False if it was retired already.
+  bool is_needed() const;  // At the end of a full collection.
+  void invalidate();       // With the world stopped.
 
  private:
   enum class State : uint8_t { InUse, Retired, Invalid };
@@ -85,7 +87,8 @@ class OptimizedCode {
   std::atomic<State> state_{State::InUse};
 };
 
-void free_dead_optimized_code(const DeadMetadata& dead);  // With the world stopped.
+// At the end of a full collection: frees the code that no frame is in and that is retired or has lost what it knows.
+void sweep_optimized_code();
 
 // For a return address with no marker: a guard's, or one that invalidation has overwritten with a call.
 const Site& overwritten_site(const uint8_t* return_address);

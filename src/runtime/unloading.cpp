@@ -38,9 +38,11 @@ void visit_class(const Class& type, LifetimeVisitor visitor) {
   if (type.lifetime != nullptr) visitor(*type.lifetime);
 }
 
-void visit_frame(const Frame& frame, LifetimeVisitor visitor) {
+void visit_frame(const Frame& frame, LifetimeVisitor visitor, SlotVisitor visit_constant) {
   if (frame.kind() != FrameKind::Optimized) return visit_class(*position_of(frame).method->holder, visitor);
-  const OptimizedCode& code = *frame.site().code;
+  OptimizedCode& code = *frame.site().code;
+  if (std::exchange(code.has_frames, true)) return;
+  for (Ref* constant : code.constants) visit_constant(*constant);
   visit_class(*code.method->holder, visitor);
   for (Lifetime* lifetime : code.lifetimes) visitor(*lifetime);
 }
@@ -55,29 +57,22 @@ void for_each_vector(const Class& type, const Visit& visit) {
   }
 }
 
-// No frame is in such code, or it would have kept the classes alive.
-void invalidate_if_dependent(OptimizedCode* code) {
-  if (code != nullptr && std::any_of(code->lifetimes.begin(), code->lifetimes.end(), is_unreached)) code->invalidate();
-}
-
-void forget_in_survivor(ClassLoader& loader, const DeadMetadata& dead) {
-  for (Class* type = loader.newest_class(); type != nullptr; type = type->next_in_loader) {
+void forget_in_survivor(ClassGroup& group, const DeadMetadata& dead) {
+  for (Class* type = group.newest_class(); type != nullptr; type = type->next_in_group) {
     if (dead.contains(type->sole_implementor.get())) type->sole_implementor = nullptr;
     forget_dead_selectors(*type, dead);
-    for_each_vector(*type, [&](FeedbackVector& vector) {
-      vector.forget_dead_receivers();
-      invalidate_if_dependent(vector.optimized);
-      for (OptimizedCode* code = vector.osr_list; code != nullptr; code = code->next_osr) invalidate_if_dependent(code);
-    });
+    for_each_vector(*type, [](FeedbackVector& vector) { vector.forget_dead_receivers(); });
   }
+  if (!group.is_loader()) return;
+  auto& loader = static_cast<ClassLoader&>(group);
   for (Module* module = loader.named_modules; module != nullptr; module = module->next_in_loader) {
     module->reads.forget(dead);
   }
   loader.for_each_package([&](Package& package) { package.exported_to.forget(dead); });
 }
 
-void say_farewell(ClassLoader& loader) {
-  for (Class* type = loader.newest_class(); type != nullptr; type = type->next_in_loader) {
+void release(ClassGroup& group) {
+  for (Class* type = group.newest_class(); type != nullptr; type = type->next_in_group) {
     if (type->is_array()) continue;
     ++unloaded_count;
     if (options.log_classes) dprintf(STDOUT_FILENO, "[class,unload] %s\n", type->java_name().c_str());
@@ -85,15 +80,15 @@ void say_farewell(ClassLoader& loader) {
       if (vector.baseline != nullptr) free_code(vector.baseline->code, vector.baseline->size);
     });
   }
+  group.destroy();
 }
 
 }  // namespace
 
-void ClassPins::add(const Class& type) {
-  Lifetime* lifetime = type.lifetime;
-  if (lifetime == nullptr || std::find(pinned_.begin(), pinned_.end(), lifetime) != pinned_.end()) return;
-  ++lifetime->pins;
-  pinned_.emplace_back(lifetime);
+void ClassPins::add(Lifetime& lifetime) {
+  if (std::find(pinned_.begin(), pinned_.end(), &lifetime) != pinned_.end()) return;
+  ++lifetime.pins;
+  pinned_.emplace_back(&lifetime);
 }
 
 void DeadMetadata::add(const MetaArena& arena) {
@@ -110,13 +105,13 @@ bool DeadMetadata::contains(uint32_t address) const {
   return range != ranges_.end() && range->start <= address;
 }
 
-void visit_lifetimes_in_use(LifetimeVisitor visitor) {
-  for_each_loader([&](ClassLoader& loader) {
-    if (loader.lifetime() != nullptr && loader.lifetime()->pins != 0) visitor(*loader.lifetime());
+void visit_code_in_use(LifetimeVisitor visit_lifetime, SlotVisitor visit_constant) {
+  for_each_group([&](ClassGroup& group) {
+    if (group.lifetime() != nullptr && group.lifetime()->pins != 0) visit_lifetime(*group.lifetime());
   });
   for_each_thread([&](Thread& thread) {
     for_each_frame(thread, [&](const Frame& frame) {
-      visit_frame(frame, visitor);
+      visit_frame(frame, visit_lifetime, visit_constant);
       return true;
     });
   });
@@ -131,25 +126,21 @@ void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor) {
 }
 
 void unload_unreached_classes() {
-  std::vector<ClassLoader*> unreached = ClassLoader::take_unreached();
+  std::vector<ClassGroup*> unreached = ClassGroup::take_unreached();
+  DeadMetadata dead;
+  for (ClassGroup* group : unreached) dead.add(group->arena);
+  dead.seal();
+  sweep_optimized_code();
+  forget_dead_dependents();
   if (!unreached.empty()) {
-    DeadMetadata dead;
-    for (ClassLoader* loader : unreached) dead.add(loader->arena);
-    dead.seal();
-    for_each_loader([&](ClassLoader& loader) { forget_in_survivor(loader, dead); });
-    forget_dead_dependents(dead);
+    for_each_group([&](ClassGroup& group) { forget_in_survivor(group, dead); });
     forget_dead_constraints();
     forget_frame_maps([](const Class& type) { return is_unreached(type.lifetime); });
-    free_dead_optimized_code(dead);
     free_unreached_mirrors();
-    for (ClassLoader* loader : unreached) {
-      say_farewell(*loader);
-      loader->arena.release();
-      delete loader;
-    }
+    for (ClassGroup* group : unreached) release(*group);
   }
-  for_each_loader([](ClassLoader& loader) {
-    if (Lifetime* lifetime = loader.lifetime()) {
+  for_each_group([](ClassGroup& group) {
+    if (Lifetime* lifetime = group.lifetime()) {
       lifetime->reached = false;
       lifetime->newest_mirror = 0;
     }

@@ -23,7 +23,10 @@ class ClassPins {
     for (Lifetime* lifetime : pinned_) --lifetime->pins;
   }
 
-  void add(const Class& type);
+  void add(Lifetime& lifetime);
+  void add(const Class& type) {
+    if (type.lifetime != nullptr) add(*type.lifetime);
+  }
   std::span<const Low<Lifetime>> lifetimes() const { return pinned_; }
 
  private:
@@ -46,7 +49,7 @@ class DeadMetadata {
 };
 
 // For the collector, with the world stopped; RootSet says what each does.
-void visit_lifetimes_in_use(LifetimeVisitor visitor);
+void visit_code_in_use(LifetimeVisitor visit_lifetime, SlotVisitor visit_constant);
 void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor);
 void unload_unreached_classes();
 

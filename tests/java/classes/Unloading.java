@@ -3,6 +3,10 @@
 // skip: gc
 import static org.objectweb.asm.Opcodes.*;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.invoke.MutableCallSite;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
@@ -105,6 +109,33 @@ public class Unloading {
         return action;
     }
 
+    static MethodHandle hiddenMethod(String text, MethodHandles.Lookup.ClassOption... options) throws Exception {
+        byte[] bytes = new Forge.Draft(V17, ACC_PUBLIC, "Ghost", Forge.OBJECT).says(ACC_PUBLIC | ACC_STATIC, text).bytes();
+        MethodHandles.Lookup lookup = MethodHandles.lookup().defineHiddenClass(bytes, true, options);
+        watched = new WeakReference<>(lookup.lookupClass());
+        return lookup.findStatic(lookup.lookupClass(), "m", MethodType.methodType(String.class));
+    }
+
+    static final MutableCallSite SITE = new MutableCallSite(MethodType.methodType(String.class));
+    static final MethodHandle INVOKER = SITE.dynamicInvoker();
+
+    static void callOften(String expected) throws Throwable {
+        for (int i = 0; i < 30_000; i++) Check.equal(expected, (String) INVOKER.invokeExact());
+    }
+
+    static void hiddenClasses() throws Throwable {
+        hiddenMethod("strong", MethodHandles.Lookup.ClassOption.STRONG);
+        Check.that(survives(2), "its loader keeps a strong hidden class");
+        for (String text : new String[] {"first", "second"}) {
+            SITE.setTarget(hiddenMethod(text));
+            callOften(text);
+            Check.that(survives(2), "a method handle keeps a hidden class");
+            callOften(text);
+            SITE.setTarget(MethodHandles.constant(String.class, "none"));
+            Check.that(!survives(200), "code that has inlined a hidden class does not keep it");
+        }
+    }
+
     public static void main(String[] args) throws Throwable {
         keeps("its mirror", type -> type);
         keeps("its loader", Class::getClassLoader);
@@ -128,6 +159,7 @@ public class Unloading {
                 return null;
             });
         }
+        hiddenClasses();
         Check.that(ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount() >= 9, "unloaded classes are counted");
     }
 }
