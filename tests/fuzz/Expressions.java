@@ -1,6 +1,7 @@
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Supplier;
 
 /** Random Java expressions over the variables in scope. Most of them do not throw, so that programs get far. */
 final class Expressions {
@@ -20,6 +21,8 @@ final class Expressions {
     final List<String> counters = new ArrayList<>();
     /** How often the code being written runs in one call, and how many statements the method runs so far. */
     int repeats, cost;
+    /** Keeps objects in locals, where they need not escape. */
+    boolean prefersFreshObjects;
     private int lambdas;
 
     Expressions(Random random) {
@@ -45,7 +48,31 @@ final class Expressions {
     /** Recent variables are the likelier, and every type has a static field. */
     String variable(String type, boolean toWrite) {
         List<Variable> fitting = scope.stream().filter(v -> v.type.equals(type) && (v.isWritable || !toWrite)).toList();
+        if (prefersFreshObjects && type.equals(NODE) && fitting.size() > 1 && chance(95)) fitting = fitting.subList(1, fitting.size());
         return fitting.get(Math.max(random.nextInt(fitting.size()), random.nextInt(fitting.size()))).name;
+    }
+
+    String field(String type) {
+        return scope.stream().filter(v -> v.type.equals(type)).findFirst().orElseThrow().name;
+    }
+
+    String freshNode(int depth) {
+        return "((World.Node) new World.Node" + pick("", "", "", "1", "2", "3") + "(" + of("int", depth) + "))";
+    }
+
+    /** Arithmetic that vector instructions have, on array elements and values that a loop does not change. */
+    String lanes(String type, int depth, Supplier<String> element) {
+        boolean isFloating = type.equals("float") || type.equals("double");
+        if (depth == 0) return "((" + type + ") " + (chance(75) ? element.get() : of(type, 0)) + ")";
+        String left = lanes(type, depth - 1, element);
+        String right = lanes(type, random.nextInt(depth), element);
+        int choice = random.nextInt(100);
+        if (choice < 10) return pick("Math.min(", "Math.max(") + left + ", " + right + ")";
+        if (choice < 20) return pick("Math.abs(", "(-", isFloating ? "(" + type + ") Math.sqrt(" : "(~") + left + ")";
+        if (choice < 25) return "(" + left + " < " + right + " ? " + left + " : " + lanes(type, 0, element) + ")";
+        if (isFloating) return "(" + left + pick(" + ", " - ", " * ", " / ") + right + ")";
+        if (choice < 45) return "(" + left + pick(" << ", " >> ", " >>> ") + (chance(75) ? random.nextInt(40) : of("int", 0)) + ")";
+        return "(" + left + pick(" + ", " + ", " - ", " * ", " & ", " | ", " ^ ") + right + ")";
     }
 
     private String index(String array, int depth) {
@@ -215,7 +242,7 @@ final class Expressions {
 
     private String node(int depth) {
         int choice = random.nextInt(100);
-        if (choice < 60) return "((World.Node) new World.Node" + pick("", "", "", "1", "2", "3") + "(" + of("int", depth) + "))";
+        if (choice < 60) return freshNode(depth);
         if (choice < 70) return "World.node(" + of("int", depth) + " & " + pick("1", "3", "15") + ", " + of("int", depth) + ")";
         if (choice < 80) return of(NODE, depth) + ".twin()";
         if (choice < 86) {

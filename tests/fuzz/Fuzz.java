@@ -22,6 +22,7 @@ public final class Fuzz {
         MODES.put("baseline", "-Xtier:baseline -Xbaseline-threshold:3 -Xmn256k");
         MODES.put("early", "-Xbatch -Xbaseline-threshold:2 -Xoptimizer-threshold:20 -Xmn256k");
         MODES.put("warm", "-Xbatch -Xbaseline-threshold:2 -Xoptimizer-threshold:150");
+        MODES.put("gc", "-Xbatch -Xbaseline-threshold:2 -Xoptimizer-threshold:70 -Xstress:gc=300");
         MODES.put("deopt", "-Xbatch -Xbaseline-threshold:2 -Xoptimizer-threshold:40 -Xstress:deopt");
     }
 

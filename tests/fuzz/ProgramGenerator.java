@@ -1,6 +1,8 @@
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Supplier;
 
 /**
  * Writes the random program of a seed. It always ends, and what it computes is fixed by the language. Each statement is
@@ -11,6 +13,10 @@ final class ProgramGenerator {
     private static final String NODE = Expressions.NODE, PAIR = Expressions.PAIR;
     private static final int MAX_REPEATS = 300;
 
+    /** What a program has much of, besides a little of everything. */
+    private enum Theme { MIXED, KERNELS, OBJECTS }
+
+    private final Theme theme;
     private final Expressions expressions;
     private final Random random;
     private final List<String> lines = new ArrayList<>();
@@ -23,6 +29,9 @@ final class ProgramGenerator {
         random = new Random(seed * 0x9E3779B97F4A7C15L);
         expressions = new Expressions(random);
         types.addAll(List.of("boolean", "String", NODE, NODE, NODE, PAIR, "int[]", "int[]"));
+        theme = Theme.values()[(int) (seed % Theme.values().length)];
+        if (theme == Theme.OBJECTS) types.addAll(Collections.nCopies(12, NODE));
+        expressions.prefersFreshObjects = theme == Theme.OBJECTS;
     }
 
     static String className(long seed) {
@@ -83,8 +92,8 @@ final class ProgramGenerator {
             case "String" -> "world.nextString()";
             case NODE -> "world.nextNode()";
             case PAIR -> "new World.Pair(world.nextInt(), world.nextLong(), world.nextNode())";
-            case NODE + "[]" -> "World.nodes(new World.Node[world.nextLength()])";
-            default -> type.endsWith("[]") ? "new " + Expressions.element(type) + "[world.nextLength()]" : "(" + type + ") world.nextInt()";
+            case NODE + "[]" -> "World.nodes(new World.Node[Math.min(20, world.nextLength())])";
+            default -> type.endsWith("[]") ? "world.filled(new " + Expressions.element(type) + "[world.nextLength()])" : "(" + type + ") world.nextInt()";
         };
     }
 
@@ -165,7 +174,8 @@ final class ProgramGenerator {
         String type = anyType();
         boolean isFinal = chance(20);
         String name = (isFinal ? "k" : "v") + names++;
-        line(type + " " + name + " = " + of(type, 2) + ";");
+        boolean isFresh = type.equals(NODE) && theme == Theme.OBJECTS && chance(75);
+        line(type + " " + name + " = " + (isFresh ? expressions.freshNode(1) : of(type, 2)) + ";");
         expressions.scope.add(new Expressions.Variable(type, name, !isFinal));
     }
 
@@ -179,7 +189,9 @@ final class ProgramGenerator {
     private void statement(int depth) {
         expressions.cost += expressions.repeats;
         int choice = random.nextInt(depth > 0 ? 100 : 55);
-        if (choice < 12) declare();
+        if (expressions.repeats <= 4 && chance(theme == Theme.KERNELS ? 35 : 2)) kernel();
+        else if (theme == Theme.OBJECTS && chance(15)) link();
+        else if (choice < 12) declare();
         else if (choice < 42) assign();
         else if (choice < 46) arrayOperation();
         else if (choice < 49) callForEffect();
@@ -244,7 +256,7 @@ final class ProgramGenerator {
     private String loopHead(String i, int trips) {
         String array = expressions.variable(expressions.pick(Expressions.ARRAYS), false);
         String limit = chance(50) ? Integer.toString(trips) : "(" + of("int", 1) + " & " + (trips - 1) + ")";
-        if (trips == 16 && chance(60)) limit = array + ".length";
+        if (trips == 16 && chance(60)) limit = expressions.repeats == 1 ? array + ".length" : "Math.min(16, " + array + ".length)";
         return switch (random.nextInt(8)) {
             case 0 -> "for (int " + i + " = " + limit + " - 1; " + i + " >= 0; " + i + "--)";
             case 1 -> "for (int " + i + " = " + random.nextInt(3) + "; " + i + " < " + limit + "; " + i + " += " + (2 + random.nextInt(3)) + ")";
@@ -275,7 +287,7 @@ final class ProgramGenerator {
             type = expressions.pick("long", "long", "short", "byte");
             open(label + ": for (" + type + " " + counter + " = 0; " + counter + " < " + trips + "; " + counter + "++)");
             expressions.counters.add("(int) " + counter);
-        } else if (choice < 26 && trips == 16) {
+        } else if (choice < 40 && trips == 16 && expressions.repeats == 1) {
             String array = expressions.pick(Expressions.ARRAYS);
             type = Expressions.element(array);
             open(label + ": for (" + type + " " + counter + " : " + of(array, 1) + ")");
@@ -292,6 +304,55 @@ final class ProgramGenerator {
         expressions.scope.remove(expressions.scope.size() - 1);
         expressions.counters.subList(counters, expressions.counters.size()).clear();
         close("}");
+    }
+
+    /** A tight loop over arrays that may be one and the same, of the kind that is unrolled and vectorized. */
+    private void kernel() {
+        expressions.cost += 100 * expressions.repeats;
+        String type = expressions.pick(Expressions.NUMBERS);
+        String i = "i" + names++;
+        List<String> arrays = new ArrayList<>();
+        for (int count = 0; count < 3; count++) {
+            arrays.add("k" + names++);
+            String element = count > 0 && chance(15) ? expressions.pick(Expressions.NUMBERS) : type;
+            line(element + "[] " + arrays.get(count) + " = " + expressions.variable(element + "[]", false) + (chance(50) ? ".clone();" : ";"));
+        }
+        int margin = chance(50) ? 0 : 1 + random.nextInt(9);
+        String end = "k" + names++;
+        String shortest = "Math.min(%s.length, Math.min(%s.length, %s.length))".formatted(arrays.toArray());
+        line("int " + end + " = " + (chance(25) ? arrays.get(0) + ".length" : shortest) + " - " + margin + ";");
+        String sum = "v" + names++;
+        String sumType = chance(60) ? type : expressions.pick("int", "long", "double");
+        line(sumType + " " + sum + " = " + of(sumType, 0) + ";");
+        open(switch (random.nextInt(8)) {
+            case 0 -> "for (int %1$s = %3$s - 1; %1$s >= %2$d; %1$s--)".formatted(i, margin, end);
+            case 1 -> "for (int %1$s = %2$d; %1$s < %3$s; %1$s += 2)".formatted(i, margin, end);
+            case 2 -> "for (int %1$s = %2$d; %1$s <= %3$s - 1; %1$s++)".formatted(i, margin, end);
+            default -> "for (int %1$s = %2$d; %1$s < %3$s; %1$s++)".formatted(i, margin, end);
+        });
+        Supplier<String> index = () -> "[" + i + (margin > 0 && chance(50) ? expressions.pick(" + ", " - ") + (1 + random.nextInt(margin)) : "") + "]";
+        for (int count = chance(70) ? 1 : 2; count > 0; count--) {
+            String value = expressions.lanes(type, random.nextInt(3), () -> chance(7) ? i : expressions.pick(arrays) + index.get());
+            int choice = random.nextInt(100);
+            if (choice < 8) line("if (" + value + " > " + of(type, 0) + ") " + expressions.pick("break;", "continue;", sum + "++;"));
+            else if (choice < 25) line(sum + expressions.pick(" += ", " += ", " *= ", " -= ") + value + ";");
+            else if (choice < 35) line(sum + " = (" + sumType + ") " + expressions.pick("Math.max(" + sum + ", ", "Math.min(" + sum + ", ", "(31 * " + sum + " + ") + value + ");");
+            else line(arrays.get(0) + index.get() + (chance(25) ? " += " : " = (" + type + ") ") + value + ";");
+        }
+        close("}");
+        line("trace = trace * 31 + " + hash(sumType, sum) + " + Arrays.hashCode(" + arrays.get(0) + ");");
+    }
+
+    /** Ties objects together, moves one, or now and then lets one escape. */
+    private void link() {
+        String node = expressions.variable(NODE, false);
+        line(switch (random.nextInt(5)) {
+            case 0 -> node + ".next = " + of(NODE, 1) + ";";
+            case 1 -> expressions.variable(NODE, true) + " = " + node + ".next == null ? " + of(NODE, 1) + " : " + node + ".next;";
+            case 2 -> "if ((" + of("int", 1) + " & 31) == 20) " + expressions.field(NODE) + " = " + node + ";";
+            case 3 -> "trace += World.follow(" + node + ", " + of("int", 0) + " & 3);";
+            default -> node + ".i += " + expressions.variable(NODE, false) + ".i;";
+        });
     }
 
     private void select(int depth) {

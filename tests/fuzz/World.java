@@ -1,3 +1,4 @@
+import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
 
 /**
@@ -154,8 +155,21 @@ public final class World {
         return isWild() ? DOUBLES[below(DOUBLES.length)] : below(1000) / 8.0;
     }
 
+    /** Long enough for the body of an unrolled or vectorized loop and for what is left over after it. */
     public int nextLength() {
-        return !isWild() ? 16 : below(8) == 0 ? below(16) : 16 + below(30);
+        return !isWild() ? 75 : below(8) == 0 ? below(16) : 16 + below(130);
+    }
+
+    /** Fills an array of numbers. */
+    public <T> T filled(T array) {
+        if (array instanceof int[] ints) Arrays.setAll(ints, i -> nextInt());
+        if (array instanceof long[] longs) Arrays.setAll(longs, i -> nextLong());
+        if (array instanceof double[] doubles) Arrays.setAll(doubles, i -> nextDouble());
+        for (int i = 0; array instanceof float[] floats && i < floats.length; i++) floats[i] = (float) nextDouble();
+        for (int i = 0; array instanceof short[] shorts && i < shorts.length; i++) shorts[i] = (short) next();
+        for (int i = 0; array instanceof char[] chars && i < chars.length; i++) chars[i] = (char) next();
+        for (int i = 0; array instanceof byte[] bytes && i < bytes.length; i++) bytes[i] = (byte) next();
+        return array;
     }
 
     public String nextString() {
@@ -206,6 +220,12 @@ public final class World {
         return array;
     }
 
+    /** Recursive, so not all of it can be inlined; it keeps no reference to the node. */
+    public static long follow(Node node, int steps) {
+        if (node == null) return new long[] {steps}.clone()[0];
+        return node.j++ + (steps > 0 ? follow(node.next, steps - 1) + follow(new Node1(steps), steps - 1) : node.i);
+    }
+
     public static int apply(IntUnaryOperator function, int value) {
         return function.applyAsInt(value);
     }
@@ -241,7 +261,7 @@ public final class World {
         int escapes = 0;
         for (phase = 0; phase < PHASES; phase++) {
             for (int round = 0; round < ROUNDS; round++) {
-                program.reset(this);
+                if (round % 2 == 0) program.reset(this);
                 for (int method = 0; method < hashes.length; method++) {
                     long result;
                     try {
