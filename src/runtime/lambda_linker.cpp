@@ -39,6 +39,7 @@ class LambdaReader {
   Result<bool> read(bool has_flags) {
     shape_.caller = &caller_;
     shape_.method_name = site_.name();
+    // Our constructor does not call Object's, which registers a finalizer.
     if (site_.name().starts_with('<') || site_.name() == "finalize") return false;
     if (!TRY(load_method_type(thread_, caller_, site_.descriptor(), shape_.factory))) return false;
     shape_.interfaces.push_back(shape_.factory.result);

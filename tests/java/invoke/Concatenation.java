@@ -74,11 +74,22 @@ public class Concatenation implements Opcodes {
         refused("lconst_1,".repeat(101) + "nop", "(" + "J".repeat(101) + ")Ljava/lang/String;", "\1".repeat(101));
     }
 
+    /** Two hundred copies have too many chars to count, or just too many bytes. */
+    static void tooLong(String unit, String millions) {
+        String text = "ldc " + unit + ", sipush 1000, dup, imul, bipush " + millions
+                + ", imul, invokevirtual java/lang/String repeat (I)Ljava/lang/String;" + ", dup".repeat(199);
+        String descriptor = "(" + "Ljava/lang/String;".repeat(200) + ")Ljava/lang/String;";
+        Throwable error = Check.thrown(OutOfMemoryError.class, () -> link(text, descriptor, PLAIN));
+        Check.equal("Overflow: String length out of range", error.getMessage());
+    }
+
     public static void main(String[] args) throws Throwable {
         for (int i = 0; i < 40; i++) {
             primitives(true, Byte.MIN_VALUE, 'x', Short.MIN_VALUE, Integer.MIN_VALUE, Long.MIN_VALUE, 1.5f, -0.0);
             texts("\u00e9", "\u03b1", "", null, '\u20ac');
         }
         otherCompilers();
+        tooLong("x", "11");
+        tooLong("\u20ac", "6");
     }
 }
