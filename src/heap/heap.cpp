@@ -151,7 +151,7 @@ std::string reserve_heap() {
   if (problem.empty()) problem = open_collection_log();
   if (!problem.empty()) return problem;
 
-  // Each space has a huge page to spare, since copying reads a little past an object's end.
+  // Each space has a huge page to spare, for code that reads a little past the end of an array.
   auto room_for = [](size_t bytes) { return align_up(bytes, kHugePageSize) + kHugePageSize; };
   size_t survivor = room_for(limits.largest_young / (limits.survivor_ratio + 2));
   size_t eden = room_for(limits.largest_young / (limits.survivor_ratio + 2) * limits.survivor_ratio);

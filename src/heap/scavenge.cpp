@@ -21,8 +21,8 @@ namespace {
 
 constexpr size_t kCopyBufferBytes = 32 * kKilobyte;
 constexpr size_t kLargestBuffered = kCopyBufferBytes / 16;
-// Objects are copied in blocks of this size with no regard for where they end, so a buffer has one block to spare.
-constexpr size_t kCopyBlock = 32;
+// Objects this close to the last one copied were probably allocated with it, and are in the cache or on their way.
+constexpr uint32_t kNearWords = 24;
 
 uint64_t* first_word(Ref object) { return object.field<uint64_t>(0); }
 constexpr bool is_forwarded(uint64_t word) { return (word & header::kLockMask) == header::kForwarded; }
@@ -30,6 +30,24 @@ constexpr uint64_t forwarding_to(Ref copy) { return uint64_t{copy.bits()} << 32 
 constexpr Ref forwardee(uint64_t word) { return Ref(static_cast<uint32_t>(word >> 32)); }
 constexpr uint32_t age_of(uint64_t word) { return (word & header::kAgeMask) >> header::kAgeShift; }
 const Shape& shape_of(uint64_t word) { return *from_low_address<Shape>(word & header::kClassMask); }
+
+// All but the first word. It never reads past the end, where a neighbour's forwarding word may still be on its way to
+// the cache: a load that overlaps such a store stalls.
+[[gnu::always_inline]] inline void copy_body(uint8_t* to, const uint8_t* from, size_t bytes) {
+  if (bytes <= 24) {
+    std::memcpy(to + bytes / 16 * 8, from + bytes / 16 * 8, 8);
+    std::memcpy(to + bytes - 8, from + bytes - 8, 8);
+  } else if (bytes <= 40) {
+    std::memcpy(to + 8, from + 8, 16);
+    std::memcpy(to + bytes - 16, from + bytes - 16, 16);
+  } else {
+    for (size_t offset = 8; offset + 32 < bytes; offset += 32) {
+      std::memcpy(to + offset, from + offset, 32);
+      asm volatile("");  // Keeps the compiler from turning the loop into a call.
+    }
+    std::memcpy(to + bytes - 32, from + bytes - 32, 32);
+  }
+}
 
 // One worker's piece of To or of the old generation. It is whole cards, so no two workers share a word of start bits.
 struct CopyBuffer {
@@ -41,14 +59,14 @@ struct CopyBuffer {
     if (top + bytes > end) {
       uintptr_t start = space.claim(kCopyBufferBytes, kCardBytes);
       if (start == 0) return 0;
-      if (start != end + kCopyBlock) top = start;
-      end = start + kCopyBufferBytes - kCopyBlock;
+      if (start != end) top = start;
+      end = start + kCopyBufferBytes;
     }
     return std::exchange(top, top + bytes);
   }
 
   void return_unused(Space& space) const {
-    if (end + kCopyBlock == space.top()) space.set_top(top);
+    if (end == space.top()) space.set_top(top);
   }
 };
 
@@ -66,17 +84,35 @@ class alignas(64) Copier {
     if (tasks.top >= tasks.limit) tasks.grow();
   }
 
+  // A slot whose object is far from the last one waits in a short queue while that is fetched with its neighbours, so
+  // that many misses overlap. The near ones are taken at once, which keeps what was allocated together side by side.
   [[gnu::noinline]] void drain(WorkPool& pool) {
+    constexpr uint32_t kQueueSize = 8;
+    Ref* queue[kQueueSize] = {};
+    uint32_t entered = 0, left = 0;
+    Ref last;
     Task* top = tasks.top;
     int until_offer = WorkPool::kTasksBetweenOffers;
-    while (top != tasks.base) {
-      Task task = *--top;
-      if (task.is_range()) [[unlikely]] {
+    while (true) {
+      Ref* slot = nullptr;
+      if (top == tasks.base) {
+        if (entered == left) break;
+        slot = queue[left++ % kQueueSize];
+      } else if (Task task = *--top; task.is_range()) [[unlikely]] {
         SlotRange range = split_range(task.range(), top);
         for (size_t i = range.count; i-- > 0;) push_if_young(range.first[i], top);
       } else {
-        Ref* slot = task.slot();
-        Ref copy = evacuate(*slot, top);
+        slot = task.slot();
+        if (slot->bits() - last.bits() + kNearWords > 2 * kNearWords) {
+          prefetch_around(*slot);
+          std::swap(slot, queue[entered++ % kQueueSize]);
+          if (entered - left <= kQueueSize) continue;
+          ++left;
+        }
+      }
+      if (slot != nullptr) {
+        last = *slot;
+        Ref copy = evacuate(last, top);
         *slot = copy;
         if (is_young(copy)) record_store(slot);
       }
@@ -104,11 +140,12 @@ class alignas(64) Copier {
   bool discovers_references = true;
 
  private:
+  [[gnu::always_inline]] static void prefetch_around(Ref object) {
+    for (int offset : {0, 64, -64, 128}) __builtin_prefetch(object.address() + offset, 1);
+  }
+
   [[gnu::always_inline]] static void push_if_young(Ref& slot, Task*& top) {
-    Ref target = slot;
-    if (!is_young(target)) return;
-    __builtin_prefetch(target.address(), 1);
-    *top++ = Task::of_slot(&slot);
+    if (is_young(slot)) *top++ = Task::of_slot(&slot);
   }
 
   // On failure `word` becomes the forwarding word of the worker that won.
@@ -138,11 +175,7 @@ class alignas(64) Copier {
       return copy;
     }
     Ref copy = object_at(place);
-    size_t offset = 0;
-    do {
-      std::memcpy(pointer_to(place + offset), object.address() + offset, kCopyBlock);
-      asm volatile("");  // Keeps the compiler from turning the loop into a call.
-    } while ((offset += kCopyBlock) < bytes);
+    copy_body(copy.address(), object.address(), bytes);
     if (!forward(object, word, copy)) return forwardee(word);
     buffer.top = place + bytes;
     result.survived_by_age[age] += bytes;

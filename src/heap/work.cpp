@@ -1,7 +1,6 @@
 #include "heap/work.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,6 +10,18 @@
 
 namespace ijen {
 namespace {
+
+// Spins for about as long as a sleep and a wake-up would take, and then sleeps, so that a worker which has lost its
+// processor can have this one.
+void await_change(std::atomic<uint32_t>& word, uint32_t seen, std::atomic<int>& sleepers) {
+  for (int spins = 0; spins < 2000; ++spins) {
+    if (word.load(std::memory_order_relaxed) != seen) return;
+    spin_pause();
+  }
+  ++sleepers;
+  futex_wait(word, seen);
+  --sleepers;
+}
 
 // Threads that sleep between collections. They are started when a collection is first large enough to want them.
 class Helpers {
@@ -24,16 +35,7 @@ class Helpers {
     futex_wake_all(round_);
     job(0);
     working_ -= seats_.exchange(0);
-    for (int spins = 0; working_.load(std::memory_order_acquire) != 0; ++spins) pause_or_yield(spins);
-  }
-
-  // A worker that has lost its processor must get it back, so long waits yield.
-  static void pause_or_yield(int spins) {
-    if (spins < 256) {
-      spin_pause();
-    } else {
-      sched_yield();
-    }
+    for (uint32_t working; (working = working_) != 0;) await_change(working_, working, sleepers_);
   }
 
  private:
@@ -52,7 +54,7 @@ class Helpers {
       while (seat > 0 && !seats_.compare_exchange_weak(seat, seat - 1)) continue;
       if (seat > 0) {
         (*job_)(seat);
-        --working_;
+        if (--working_ == 0 && sleepers_ != 0) futex_wake_one(working_);
       }
       futex_wait(round_, round);
     }
@@ -60,8 +62,8 @@ class Helpers {
 
   int started_ = 0;
   const FunctionRef<void(int)>* job_ = nullptr;
-  std::atomic<uint32_t> round_{0};
-  std::atomic<int> seats_{0}, working_{0};
+  std::atomic<uint32_t> round_{0}, working_{0};
+  std::atomic<int> seats_{0}, sleepers_{0};
 };
 
 Helpers helpers;
@@ -114,8 +116,13 @@ void WorkPool::donate(TaskStack& tasks) {
   tasks.top -= count;
   std::copy_n(tasks.top, count, tasks.base);
   is_wanted_ = false;
-  has_tasks_ = true;
   lock_.unlock();
+  announce();
+}
+
+void WorkPool::announce() {
+  ++news_;
+  if (sleepers_ != 0) futex_wake_all(news_);
 }
 
 bool WorkPool::refill(TaskStack& tasks) {
@@ -124,18 +131,18 @@ bool WorkPool::refill(TaskStack& tasks) {
   ++idle_;
   while (shared_.empty() && busy_ != 0) {
     is_wanted_ = true;
+    uint32_t seen = news_;
     lock_.unlock();
-    for (int spins = 0; !has_tasks_ && busy_ != 0; ++spins) Helpers::pause_or_yield(spins);
-    while (!lock_.try_lock()) spin_pause();
+    await_change(news_, seen, sleepers_);
+    lock_.lock();
   }
   size_t count = (shared_.size() + idle_ - 1) / idle_;
   for (size_t i = shared_.size() - count; i < shared_.size(); ++i) tasks.push(shared_[i]);
   shared_.resize(shared_.size() - count);
   --idle_;
   if (count != 0) ++busy_;
-  has_tasks_ = !shared_.empty();
-  is_wanted_ = shared_.empty() && idle_ != 0;
   lock_.unlock();
+  if (count == 0) announce();
   return count != 0;
 }
 

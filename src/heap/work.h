@@ -89,12 +89,13 @@ class WorkPool {
 
  private:
   void donate(TaskStack& tasks);
+  void announce();
 
   Mutex lock_;
   std::vector<Task> shared_;
-  int idle_ = 0;
-  std::atomic<int> busy_{1};
-  std::atomic<bool> has_tasks_{false};
+  int idle_ = 0, busy_ = 1;
+  std::atomic<uint32_t> news_{0};  // Changes when there are tasks to take, or will be no more.
+  std::atomic<int> sleepers_{0};
   alignas(64) std::atomic<bool> is_wanted_{false};
 };
 
