@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "jdk/native_interface.h"
+#include "runtime/access.h"
 #include "runtime/allocation.h"
 #include "runtime/class_loader.h"
 #include "runtime/constant_pool.h"
@@ -98,10 +99,12 @@ JVM_ENTRY jclass JVM_FindClassFromBootLoader(JNIEnv* env, const char* name) {
 }
 
 JVM_ENTRY jclass JVM_FindClassFromCaller(JNIEnv* env, const char* name, jboolean initialize, jobject loader,
-                                         jclass /*caller*/) {
+                                         jclass caller) {
   return in_vm<jclass>(env, [&](Thread& thread) -> Result<Ref> {
     Class* type = TRY(load_class_if_present(thread, ClassLoader::of(ref_of(loader)), text_or_empty(name)));
     if (type == nullptr) return throw_new(thread, "java/lang/ClassNotFoundException", text_or_empty(name));
+    if (caller != nullptr)
+      TRY(check_package_access(thread, class_of_mirror(caller), ClassLoader::of(ref_of(loader)), *type));
     return mirror_when_ready(thread, *type, initialize);
   });
 }

@@ -52,6 +52,14 @@ std::optional<PoolEntry> Parser::resolve(Instruction instruction) {
   PoolEntry entry = slot.load();
   Bytecode use = instruction.raw_bytecode();
   if ((entry.ready & ready_bit(use)) != 0) return entry;
+  if (Class* awaited = awaited_class(method, instruction)) {
+    // Any other thread must wait. Once the class is initialized this fails too, and better code follows.
+    Access initializer{.offset = offsetof(Class, initializing_thread), .alias = alias::kThread, .kind = Kind::Long};
+    Node* thread = builder.load(graph_.integer(Rep::Long, low_address(awaited)), graph_.int_constant(0), initializer,
+                                type_of_kind(Kind::Long));
+    guard({Condition::Equal, thread, builder.add(Op::ThreadPointer, Rep::Long, {})}, Surprise::Unreached);
+    return slot.load();
+  }
   if (saw(Surprise::Unreached)) {
     // It has run and is still not ready: it fails every time, or its class is being initialized.
     Access ready{.offset = offsetof(PoolEntry, ready),

@@ -4,13 +4,20 @@
 
 #include "base/text.h"
 #include "runtime/allocation.h"
+#include "runtime/calls.h"
 #include "runtime/class_loader.h"
 #include "runtime/constant_pool.h"
 #include "runtime/exceptions.h"
+#include "runtime/mirror.h"
 #include "runtime/module.h"
 
 namespace ijen {
 namespace {
+
+constinit KnownMethod check_package_method{"java/lang/ClassLoader", "checkPackageAccess",
+                                           "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V"};
+// A security manager that is application code resolves classes while it checks, perhaps the very one being checked.
+constinit thread_local bool is_checking_package = false;
 
 std::string module_label(const Module& module) {
   if (module.is_named()) return concat("module ", module.name);
@@ -94,7 +101,22 @@ std::string describe_module_barrier(const Class& from, const Class& target, Clas
                 ") because ", reason);
 }
 
+Result<void> check_package_access(Thread& thread, const Class& from, ClassLoader& loader, const Class& target) {
+  if (loader.is_boot() || !has_security_manager() || is_checking_package || target.element_type().is_primitive())
+    return {};
+  Root domain(thread, protection_domain_of(from));
+  if (!domain || domain.get() == protection_domain_of(target.element_type())) return {};
+  Root java_loader(thread, loader.java_loader());
+  is_checking_package = true;
+  Result<Value> checked =
+      call_method(thread, check_package_method, java_loader, Handle(&target.element_type().mirror), domain);
+  is_checking_package = false;
+  TRY(checked);
+  return {};
+}
+
 Result<void> check_class_access(Thread& thread, const Class& from, const Class& target) {
+  TRY(check_package_access(thread, from, from.loader->resolver(), target));
   const Class& element = target.element_type();
   ClassAccess access = element.is_primitive() ? ClassAccess::Allowed : class_access(from, element);
   if (access == ClassAccess::Allowed) return {};

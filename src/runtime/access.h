@@ -14,6 +14,9 @@ std::string describe_module_barrier(const Class& from, const Class& target, Clas
 // Throws an IllegalAccessError unless `from` may name `target`, which may be an array.
 Result<void> check_class_access(Thread& thread, const Class& from, const Class& target);
 
+// Lets a security manager, if there is one, refuse `from` the package of a class that `loader` has given it.
+Result<void> check_package_access(Thread& thread, const Class& from, ClassLoader& loader, const Class& target);
+
 // Whether `from` may use a member of `holder` that has `flags` and that it names as a member of `named`.
 Result<bool> can_access_member(Thread& thread, Class& from, Class& named, Class& holder, uint16_t flags);
 // Why `type` is not in the nest that it claims, as ", (...)" to end a message; or "".

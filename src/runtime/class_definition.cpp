@@ -108,6 +108,11 @@ Result<void> check_supertypes(Thread& thread, Class& type) {
   return {};
 }
 
+Result<void> check_supertype_packages(Thread& thread, Class& type) {
+  for (Class* interface : type.interfaces) TRY(check_package_access(thread, type, type.loader->resolver(), *interface));
+  return check_package_access(thread, type, type.loader->resolver(), *type.super);
+}
+
 void collect_interfaces(Class& type) {
   if (type.super != nullptr) {
     type.all_interfaces = type.super->all_interfaces;
@@ -204,6 +209,7 @@ class Definer {
       TRY(create_mirror(thread_, type));
       set_mirror_context(type, definition_.protection_domain.get(), definition_.class_data.get());
     }
+    if (!loader_.is_boot() && has_security_manager()) TRY(check_supertype_packages(thread_, type));
     if (definition_.nest_host != nullptr) keep_loaded(type, *definition_.nest_host);
     Class* recorded = TRY(publish(type));
     was_first = recorded == &type;

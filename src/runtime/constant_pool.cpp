@@ -340,6 +340,25 @@ Field* field_if_resolved(const Class& holder, PoolIndex index) {
   return find_field(*class_if_resolved(holder, member.holder), member.name, member.descriptor);
 }
 
+Class* awaited_class(const Method& method, Instruction instruction) {
+  Class& caller = *method.holder;
+  PoolEntry entry = pool_slot(caller, instruction).load();
+  if (entry.value == 0) return nullptr;
+  Class* awaited = nullptr;
+  Bytecode use = instruction.raw_bytecode();
+  if (use == Bytecode::new_) {
+    Class* type = entry.as<Class>();
+    if (!type->is_abstract() && !type->is_interface()) awaited = type;
+  } else if (use == Bytecode::invokestatic) {
+    if (entry.as<Method>()->is_static()) awaited = entry.as<Method>()->holder;
+  } else if (use == Bytecode::getstatic || use == Bytecode::putstatic) {
+    Field& field = *field_if_resolved(caller, instruction.pool_index());
+    bool may_write = !field.is_final() || (field.holder == &caller && method.name() == initializer_for(use));
+    if (field.is_static() && (use == Bytecode::getstatic || may_write)) awaited = field.holder;
+  }
+  return awaited != nullptr && awaited->state == ClassState::Initializing ? awaited : nullptr;
+}
+
 bool is_written_outside_initializer(Field& field) {
   constexpr uint8_t kNo = 1, kYes = 2;
   const ClassFile& file = *field.holder->file;

@@ -66,6 +66,9 @@ std::string describe_resolution_error(const Class& holder, PoolIndex index);  //
 Result<Ref> resolve_boxed_constant(Thread& thread, Class& holder, PoolIndex index);  // Any loadable constant.
 // The field that a Fieldref has been resolved to, or null. Never collects.
 Field* field_if_resolved(const Class& holder, PoolIndex index);
+// The class that is being initialized, if that is all that keeps the instruction from being ready: its initializing
+// thread may use the entry as it is. Never collects.
+Class* awaited_class(const Method& method, Instruction instruction);
 // Whether the bytecode of a final field's class can change it after its initializer, as old class files may.
 // Never collects.
 bool is_written_outside_initializer(Field& field);

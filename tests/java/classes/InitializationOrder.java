@@ -45,6 +45,18 @@ public class InitializationOrder {
         static int fail() { throw new IllegalStateException("no"); }
     }
 
+    static class Doomed {
+        static int value = 1;
+        static {
+            for (int i = 0; i < 20_000; i++) readDoomed();
+            if (value == 1) throw new InternalError();
+        }
+    }
+
+    static int readDoomed() {
+        return Doomed.value;
+    }
+
     static class FaultyChild extends Faulty {}
     static class Fatal { static { if (log != null) throw new InternalError(); } }
 
@@ -55,7 +67,7 @@ public class InitializationOrder {
         static int read() { return value; }
         static {
             // Warms the very instruction that the other thread is about to run.
-            for (int i = 0; i < 1000; i++) readSlow();
+            for (int i = 0; i < 20_000; i++) readSlow();
             started.countDown();
             for (int i = 0; i < 200; i++) Thread.yield();
             value = 42;
@@ -94,6 +106,10 @@ public class InitializationOrder {
         Check.thrown(InternalError.class, () -> new Fatal());
         Check.equal("Exception java.lang.InternalError [in thread \"main\"]",
                 Check.thrown(NoClassDefFoundError.class, () -> new Fatal()).getCause().getMessage());
+
+        // Code that was compiled while the class was being initialized must notice the failure.
+        Check.thrown(InternalError.class, () -> new Doomed());
+        Check.thrown(NoClassDefFoundError.class, () -> readDoomed());
 
         Thread initializer = new Thread(() -> new Slow());
         initializer.start();
