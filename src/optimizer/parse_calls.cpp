@@ -102,7 +102,7 @@ void Parser::emit_call(Op op, const Invocation& call) {
   if (node->rep != Rep::None && target.kind < MethodKind::InvokeBasic) {
     node->type = declared_type(*target.holder, return_type(target.descriptor()));
   }
-  catch_from_call();
+  catch_from_call(node);
   builder.yield(call.outcomes, node->rep == Rep::None ? nullptr : node);
 }
 

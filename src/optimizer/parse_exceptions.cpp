@@ -15,6 +15,11 @@ constexpr float kHandlerMatches = 0.9F;
 
 bool covers(Handler handler, int bci) { return handler.from <= bci && bci < handler.to; }
 
+bool always_throws(const Node* call) {
+  return call->is(Op::CallRuntime) && call->runtime_call >= RuntimeCall::Throw &&
+         call->runtime_call <= RuntimeCall::ThrowArrayStore;
+}
+
 }  // namespace
 
 void Parser::check(Test test, Surprise surprise, RuntimeCall thrower, std::initializer_list<Node*> arguments) {
@@ -34,7 +39,7 @@ Node* Parser::call_runtime(RuntimeCall call, Rep rep, std::initializer_list<Node
   Node* node = builder.append(graph_.new_node(Op::CallRuntime, rep, arguments));
   node->runtime_call = call;
   node->state = state();
-  catch_from_call();
+  catch_from_call(node);
   return node;
 }
 
@@ -45,10 +50,11 @@ bool Parser::has_compiled_handler() const {
   return caller != nullptr && caller->has_compiled_handler();
 }
 
-void Parser::catch_from_call() {
+void Parser::catch_from_call(const Node* call) {
   if (!builder.is_live() || !has_compiled_handler()) return;
   Block* from = builder.block();
   float likelihood = saw(Surprise::OtherThrow) ? kSeenThrow : kUnseenThrow;
+  if (always_throws(call)) likelihood = 1 - kUnseenThrow;
   builder.terminate(Op::Try);
   Block* returned = builder.add_successor(from, 1 - likelihood);
   builder.add_successor(from, likelihood);

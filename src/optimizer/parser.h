@@ -129,7 +129,7 @@ class Parser {
   // parse_exceptions.cpp
   void check(Test test, Surprise surprise, RuntimeCall thrower, std::initializer_list<Node*> arguments = {});
   Node* call_runtime(RuntimeCall call, Rep rep, std::initializer_list<Node*> arguments);
-  void catch_from_call();
+  void catch_from_call(const Node* call);
   bool has_compiled_handler() const;
   void dispatch_exception(Node* exception);
   void enter_handler(Parser& catcher, int target_bci, Node* exception);
