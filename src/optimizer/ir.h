@@ -81,6 +81,13 @@ struct LeafFunction {
   const void* function;
 };
 
+struct Lanes {
+  Op op;
+  Rep rep;
+  Rep from;  // Of a conversion's input.
+  uint8_t count;
+};
+
 struct Node {
   Op op;
   Rep rep;
@@ -102,6 +109,7 @@ struct Node {
   union {
     uint64_t bits = 0;
     int slot;
+    Lanes lanes;
     Class* klass;
     Field* field;  // Of a Load or a Store, if it is known.
     Method* method;

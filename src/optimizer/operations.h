@@ -95,6 +95,14 @@
   /* `leaf->function` with up to six arguments in the C convention, where a Ref is its 32 bits. Never collects. */     \
   X(CallLeaf, kReads | kWrites | kKept)                                                                                \
   X(CallPure, kPure)        /* The same, for a function of its arguments alone */                                      \
+  /* Vectors, which `lanes` describes. Only the last passes see them, and none lives across a safepoint. */            \
+  X(Broadcast, kPure)       /* A value in every lane */                                                                \
+  X(LaneIndexes, kPure)     /* 0, 1, 2 ... */                                                                          \
+  X(Lanewise, kPure)        /* `lanes.op` on each lane; a shift count must be in range */                              \
+  X(Reduce, kPure)          /* Combines the lanes by `lanes.op` */                                                     \
+  X(VectorLoad, kReads | kGuarded) /* As Load and Store, for consecutive elements */                                   \
+  X(VectorStore, kWrites | kKept)                                                                                      \
+  X(VectorsDone, kKept)     /* No vector lives past this */                                                            \
   /* The last node of a block. */                                                                                      \
   X(Jump, kEnds)                                                                                                       \
   X(Branch, kEnds)          /* test; successors: true, false */                                                        \
@@ -136,7 +144,7 @@ enum class Op : uint8_t {
 };
 
 // How a value is held. An Int or a Ref in a register has a zero upper half.
-enum class Rep : uint8_t { None, Int, Long, Float, Double, Ref };
+enum class Rep : uint8_t { None, Int, Long, Float, Double, Ref, Vector };
 
 // In pairs of opposites. Floats take the first six, and Node::if_unordered is then the answer for a NaN.
 enum class Condition : uint8_t {

@@ -18,6 +18,7 @@ bool convert_branches(Compilation& compilation);
 bool allocate_on_stack(Compilation& compilation);
 bool remove_locks(Compilation& compilation);
 bool remove_polls(Compilation& compilation);
+bool vectorize_loops(Compilation& compilation);
 bool remove_barriers(Compilation& compilation);
 bool lay_out_blocks(Compilation& compilation);
 bool finish_graph(Compilation& compilation);

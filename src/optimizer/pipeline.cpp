@@ -45,6 +45,7 @@ constexpr Pass kPipeline[] = {
     {"stack", allocate_on_stack},
     {"locks", remove_locks},
     {"barriers", remove_barriers},
+    {"vectors", vectorize_loops},
     {"finish", finish_graph, When::Always},
     {"layout", lay_out_blocks, When::Always},
 };

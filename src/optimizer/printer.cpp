@@ -44,6 +44,8 @@ std::string details(const Node& node) {
     case Op::CallRuntime: return concat(' ', kRuntimeCalls[static_cast<int>(node.runtime_call)]);
     case Op::CallLeaf:
     case Op::CallPure: return concat(' ', node.leaf->name);
+    case Op::Lanewise:
+    case Op::Reduce: return concat(' ', name_of(node.lanes.op));
     case Op::Guard: return concat(' ', surprise, ' ', name_of(node.condition));
     case Op::Deoptimize: return concat(' ', surprise);
     case Op::Branch:
@@ -62,7 +64,7 @@ std::string details(const Node& node) {
 }
 
 std::string print_node(const Node& node) {
-  static constexpr std::string_view kReps[] = {"", ":i", ":l", ":f", ":d", ":r"};
+  static constexpr std::string_view kReps[] = {"", ":i", ":l", ":f", ":d", ":r", ":v"};
   std::string text = concat("  v", node.id, kReps[static_cast<int>(node.rep)], " = ", name_of(node.op), details(node));
   for (const Node* input : node.inputs) text += concat(' ', operand(input));
   if (node.has(effect::kTerminator)) {

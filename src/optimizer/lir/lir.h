@@ -26,11 +26,14 @@ constexpr Register kNoRegister = -1;
 constexpr RegisterSet set_of(int reg) { return RegisterSet{1} << reg; }
 constexpr Register first_of(RegisterSet set) { return static_cast<Register>(std::countr_zero(set)); }
 
+constexpr bool is_in_floating_register(ir::Rep rep) { return ir::is_floating(rep) || rep == ir::Rep::Vector; }
+constexpr int kSlotsForVector = 4;
+
 struct RegisterFile {
   RegisterSet general, floating;  // Those that the allocator may use.
   RegisterSet often_destroyed;    // Best left to short-lived values.
 
-  RegisterSet class_of(ir::Rep rep) const { return ir::is_floating(rep) ? floating : general; }
+  RegisterSet class_of(ir::Rep rep) const { return is_in_floating_register(rep) ? floating : general; }
 };
 
 struct Value {

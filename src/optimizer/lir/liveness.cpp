@@ -57,7 +57,7 @@ bool LivenessAnalysis::add(ValueId value) {
   live_.push_back(value);
   Value& info = function_.values[value];
   info.last_position = std::max(info.last_position, position_);
-  floating_count_ += ir::is_floating(info.rep);
+  floating_count_ += is_in_floating_register(info.rep);
   return true;
 }
 
@@ -69,7 +69,7 @@ void LivenessAnalysis::define(ValueId value) {
   ValueId last = live_.pop_back();
   if (last != value) live_[entries_[last].index = entries_[value].index] = last;
   entries_[value] = {};
-  floating_count_ -= ir::is_floating(info.rep);
+  floating_count_ -= is_in_floating_register(info.rep);
 }
 
 void LivenessAnalysis::enter_from_successors(Block& block) {

@@ -472,6 +472,12 @@ void Allocator::assign_slots() {
   std::sort(spilled.begin(), spilled.end(), [](auto* a, auto* b) { return a->first_position < b->first_position; });
   ArenaVector<uint32_t> busy_until(arena_);
   for (Value* value : spilled) {
+    if (value->rep == ir::Rep::Vector) {
+      // Rare enough to get slots of its own. They count downward, so the last has the lowest address.
+      busy_until.resize(busy_until.size() + kSlotsForVector, UINT32_MAX);
+      value->slot = static_cast<int32_t>(busy_until.size() - 1);
+      continue;
+    }
     size_t slot = 0;
     while (slot < busy_until.size() && busy_until[slot] >= value->first_position) ++slot;
     if (slot == busy_until.size()) busy_until.push_back(0);

@@ -1,5 +1,7 @@
 // Operands, constants and moves.
 
+#include <algorithm>
+
 #include "base/check.h"
 #include "optimizer/x64/emitter.h"
 #include "runtime/site_format.h"
@@ -78,10 +80,18 @@ void Emitter::load_constant(lir::Register to, const ir::Node& constant, Flags fl
   mov(Reg64(to), constant.bits);
 }
 
+void Emitter::transfer_vector(const Place& to, const Place& from) {
+  Xbyak::Ymm carrier((from.is_register() ? from.index : to.is_register() ? to.index : kScratch) - kXmm0);
+  if (!from.is_register()) vmovups(carrier, ptr[location(from)]);
+  if (!to.is_register()) return vmovups(ptr[location(to)], carrier);
+  if (from.is_register()) vmovaps(Xbyak::Ymm(to.index - kXmm0), carrier);
+}
+
 // Slots are always written whole, so an Int or a Ref in one is zero-extended as it is in a register.
 void Emitter::transfer(const Transfer& move, Flags flags) {
   auto [to, from, rep] = move;
   if (to == from) return;
+  if (rep == Rep::Vector) return transfer_vector(to, from);
   int bits = bits_of(rep);
   if (from.where == Place::Where::Constant) {
     if (to.is_register()) return load_constant(to.index, *from.constant, flags);
@@ -160,7 +170,9 @@ void Emitter::transfer_all_at_once() {
       xchg(Reg64(first.to.index), Reg64(first.from.index));
       parked = first.from;
     } else {
-      transfer({parked, first.to, Rep::Long});
+      auto reader =
+          std::find_if(transfers_.begin(), transfers_.end(), [&](auto& move) { return move.from == first.to; });
+      transfer({parked, first.to, reader->rep == Rep::Vector ? Rep::Vector : Rep::Long});
       transfer(first);
     }
     transfers_.erase(0);

@@ -284,6 +284,13 @@ void Emitter::emit_operation() {
     case Op::CompareExchange:
     case Op::Exchange:
     case Op::FetchAdd: return emit_atomic();
+    case Op::Broadcast:
+    case Op::LaneIndexes:
+    case Op::Lanewise:
+    case Op::Reduce:
+    case Op::VectorLoad:
+    case Op::VectorStore:
+    case Op::VectorsDone: return emit_vector_operation();
     case Op::Fence: return instruction.node->is_full ? store_load_fence() : void();
     case Op::SpinWait: return pause();
     case Op::New:

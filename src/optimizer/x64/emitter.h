@@ -9,7 +9,7 @@ namespace ijen::x64 {
 // Writes the machine code of allocated instructions: the blocks, then the slow paths, then the exits of the guards.
 //
 // emitter.cpp has the frame, control flow, calls and sites; emit_moves.cpp operands and moves; emit_operations.cpp
-// arithmetic, tests and memory.
+// arithmetic, tests and memory; emit_vectors.cpp the same for vectors.
 class Emitter : MacroAssembler {
  public:
   explicit Emitter(lir::Function& function);
@@ -84,6 +84,7 @@ class Emitter : MacroAssembler {
   RegExp access();
   RegisterOrMemory source(const Operand& from, int bits);
   void load_constant(lir::Register to, const ir::Node& constant, Flags flags);
+  void transfer_vector(const Place& to, const Place& from);
   void transfer(const Transfer& move, Flags flags = Flags::Free);
   void copy(lir::Register to, const Operand& from, ir::Rep rep, Flags flags = Flags::Free);
   bool add_transfer(const lir::Move& move);
@@ -111,6 +112,14 @@ class Emitter : MacroAssembler {
   void emit_barrier();
   void emit_store();
   void emit_atomic();
+
+  // Vectors.
+  Xmm vector(lir::Register reg, ir::Rep lane) const;
+  void emit_on_two_vectors(ir::Op op, ir::Rep lane, const Xmm& result, const Xmm& a, const Xmm& b);
+  void emit_lanewise();
+  void emit_reduction();
+  void emit_vector_store();
+  void emit_vector_operation();
 
   // Control flow.
   const ir::Block* destination(const ir::Block* block) const { return destinations_[block->id]; }

@@ -359,6 +359,16 @@ void Selector::select(const Node* node) {
     case Op::ZeroExtend:
     case Op::Narrow:
     case Op::Bits: return select_unary(node);
+    case Op::Broadcast: {
+      Draft draft = with_inputs(&Selector::anywhere);
+      return define(draft);
+    }
+    case Op::LaneIndexes:
+    case Op::Lanewise:
+    case Op::Reduce: {
+      Draft draft = with_inputs(&Selector::in_register);
+      return define(draft, node->is(Op::Lanewise) ? 0b01 : 0);
+    }
     case Op::Fma: {
       Draft draft = with_inputs(&Selector::in_register);
       return define(draft, 0b111);
@@ -375,12 +385,14 @@ void Selector::select(const Node* node) {
     }
     case Op::ClassOf:
     case Op::ArrayLength:
+    case Op::VectorLoad:
     case Op::Load: {
       Draft draft = begin(node, 1);
       draft[0] = memory(draft, node);
       draft->exits_before_write = true;
       return define(draft);
     }
+    case Op::VectorStore:
     case Op::Store: return select_store(node);
     case Op::CompareExchange:
     case Op::Exchange:
@@ -427,6 +439,7 @@ void Selector::select(const Node* node) {
     case Op::StackCheck:
       if (!calls_java_ && graph_.node_count < kMostNodesWithoutStackCheck) return;
       [[fallthrough]];
+    case Op::VectorsDone:
     case Op::Fence:
     case Op::KeepAlive:
     case Op::SpinWait:

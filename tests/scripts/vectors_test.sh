@@ -1,0 +1,14 @@
+#!/bin/bash
+# Loops over elements use vectors, unless each iteration needs the one before; library loops become leaf calls.
+set -euo pipefail
+source "$SOURCE_DIR/tests/scripts/expectations.sh"
+
+# count PATTERN PROGRAM METHOD: how often the pattern is in the method's first graph.
+count() {
+  "$IJEN" -Xbatch "-Xoptimize-only:$2.$3" "-Xprint-ir:$2.$3" -cp "$TEST_CLASSES" "$2" 2>&1 |
+    awk -v pattern="$1" '/^method / { ++graphs } graphs == 1 && $0 ~ pattern { ++found } END { print found + 0 }'
+}
+for method in integers narrow wide overlapping; do prints 1 count VectorsDone VectorLoops "$method"; done
+for method in reals reductions; do prints 2 count VectorsDone VectorLoops "$method"; done
+prints 0 count VectorsDone VectorLoops sequential
+prints 2 count 'CallLeaf fill' TextRoutines fillAndCopy
