@@ -17,7 +17,8 @@ bool has_trusted_finals(const Class& holder) {
   if (holder.is_hidden || (holder.super != nullptr && holder.super->name == "java/lang/Record")) return true;
   if (!holder.loader->is_boot()) return false;
   std::string_view package = holder.package_name();
-  return package == "java/lang" || package == "java/lang/invoke" || holder.name.ends_with("FieldUpdaterImpl");
+  return package == "java/lang" || package == "java/lang/invoke" || holder.name.ends_with("FieldUpdaterImpl") ||
+         holder.name.starts_with("java/util/Optional");
 }
 
 // The VM itself writes System.in, out and err, and a call site's target.

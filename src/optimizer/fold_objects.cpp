@@ -17,11 +17,6 @@ bool is_fixed_load(const Node* node, size_t offset) {
          node->access.offset == static_cast<int32_t>(offset);
 }
 
-Node* constant_at(Graph& graph, Ref object, uint32_t offset, Kind kind) {
-  Value value = load_value(object, offset, kind);
-  return kind == Kind::Reference ? graph.object_constant(value.as<Ref>()) : graph.constant(rep_of(kind), value.bits);
-}
-
 Node* fold_call_site_target(Simplifier& s, Ref site, const Field& field) {
   Ref target = site.get<Ref>(field.offset);
   if (!target) return nullptr;
@@ -84,6 +79,11 @@ Node* fold_load(Simplifier& s, Node* load) {
 }
 
 }  // namespace
+
+Node* constant_at(Graph& graph, Ref object, uint32_t offset, Kind kind) {
+  Value value = load_value(object, offset, kind);
+  return kind == Kind::Reference ? graph.object_constant(value.as<Ref>()) : graph.constant(rep_of(kind), value.bits);
+}
 
 Node* fold_object_query(Simplifier& simplifier, Node* node) {
   if (node->is(Op::Load)) return fold_load(simplifier, node);

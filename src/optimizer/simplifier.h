@@ -81,6 +81,8 @@ void simplify_test(Simplifier& simplifier, Test& test);
 // The range of an integer operation, from those of its inputs at the current place.
 Type infer_range(const Facts& facts, const Node* node);
 
+Node* constant_at(Graph& graph, Ref object, uint32_t offset, Kind kind);  // What the field holds now.
+
 // The Class (an Int) that a mirror stands for, and the reverse.
 Node* class_of_mirror(Simplifier& simplifier, Node* mirror);
 Node* mirror_of_class(Simplifier& simplifier, Node* type);

@@ -170,7 +170,17 @@ Result<Ref> Deoptimizer::allocate(const HeldObject& object) {
 }
 
 Result<void> Deoptimizer::rebuild_objects() {
-  for (size_t i = 0; i < objects_.size(); ++i) roots_[i] = TRY(allocate(objects_[i]));
+  for (size_t i = 0; i < objects_.size(); ++i) {
+    std::vector<HeldField>& fields = objects_[i].fields;
+    if (!fields.empty() && fields.back().offset == site_format::kIsNull) {
+      bool is_null = fields.back().value.bits.bits != 0;
+      roots_[i] = value_of(fields[fields.size() - 2].value).as<Ref>();
+      bool exists = is_null || roots_[i];
+      fields.resize(exists ? 0 : fields.size() - 2);
+      if (exists) continue;
+    }
+    roots_[i] = TRY(allocate(objects_[i]));
+  }
   for (size_t i = 0; i < objects_.size(); ++i) {
     if (objects_[i].form == ObjectForm::Box) continue;
     for (const HeldField& field : objects_[i].fields) {

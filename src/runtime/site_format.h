@@ -40,6 +40,9 @@ constexpr int kTagBits = 3;
 // A place that holds a reference, or else an object's address.
 constexpr uint32_t root_code(uint32_t place, bool is_address) { return (place + 1) << 1 | (is_address ? 1 : 0); }
 
+// Offsets that no field has. An object that lists them is not made if the first holds one, or if the second is 1.
+constexpr uint32_t kExistingObject = 0, kIsNull = 1;
+
 enum class ObjectForm : uint8_t { Plain, Box };
 
 constexpr int stack_place_offset(uint32_t place) { return -8 * static_cast<int>(place - kFirstStackPlace + 1); }

@@ -3,14 +3,19 @@
 
 #include <algorithm>
 
+#include "optimizer/control_flow.h"
 #include "optimizer/escape/virtual_heap.h"
+#include "optimizer/simplifier.h"
+#include "optimizer/types.h"
+#include "runtime/class.h"
 
 namespace ijen::ir {
 namespace {
 
 using Row = std::span<Node*>;  // One value for each side.
 
-// Finds the objects, one from each side, that become one object. Whatever cannot be paired up escapes on its side.
+// Finds the objects, one from each side, that become one object. Outside loop headers a side may bring a constant.
+// Whatever cannot be paired up escapes on its side.
 class Pairing {
  public:
   struct Side {
@@ -21,7 +26,7 @@ class Pairing {
   Pairing(VirtualRun& run, const ObjectLiveness& liveness, Block* block, std::span<Side> sides)
       : run_(run), liveness_(liveness), block_(block), sides_(sides), pairs_(run.graph.arena) {}
 
-  // `phi_input` gives a phi's value on a side. The first side names the joined objects.
+  // `phi_input` gives a phi's value on a side.
   template <class PhiInput>
   void pair_up(PhiInput phi_input) {
     Row row = new_row();
@@ -46,18 +51,59 @@ class Pairing {
     return row;
   }
 
+  // The first name in the row, or null. It goes on to name the joined object.
+  Node* name_in(Row row) const {
+    auto found = std::find_if(row.begin(), row.end(), [&](const Node* value) { return run_.is_name(value); });
+    return found != row.end() ? *found : nullptr;
+  }
+
   Row fields(Row row, Row objects, size_t slot) const {
-    for (size_t side = 0; side < row.size(); ++side) row[side] = run_.field_in(*sides_[side].heap, objects[side], slot);
+    const Layout::Slot& field = run_.layout_of(name_in(objects)).slots[slot];
+    Kind kind = VirtualRun::kind_of(field);
+    for (size_t side = 0; side < row.size(); ++side) {
+      if (run_.is_name(objects[side])) {
+        row[side] = run_.field_in(*sides_[side].heap, objects[side], slot);
+      } else if (objects[side]->is_zero() || !may_read_early(*field.store)) {
+        row[side] = run_.graph.constant(rep_of(kind), 0);
+      } else if (field.store->access.is_final) {
+        row[side] = constant_at(run_.graph, constant_object(objects[side]), field.offset, kind);
+      } else {
+        row[side] = read_at_end(sides_[side].block, objects[side], *field.store);
+      }
+    }
     return row;
   }
 
+  // What a constant would be if it were virtual has no fields and no locks.
+  ObjectState state_of(Row row, size_t side) const {
+    if (run_.is_name(row[side])) return *sides_[side].heap->objects[row[side]->slot];
+    return {.existing = row[side], .is_null = run_.graph.int_constant(row[side]->is_zero() ? 1 : 0)};
+  }
+
  private:
-  const ObjectState& state_of(Row row, size_t side) const { return *sides_[side].heap->objects[row[side]->slot]; }
+  Node* read_at_end(Block* block, Node* object, const Node& access) const {
+    if (!run_.edits) return run_.unknown();
+    Node* load = run_.graph.new_node(Op::Load, rep_of(access.access.kind), {object, run_.graph.int_constant(0)});
+    load->access = run_.compilation.access_to(*access.field);
+    load->type = run_.compilation.type_of(*access.field);
+    load->field = access.field;
+    insert_before_terminator(block, load);
+    return load;
+  }
+
+  bool can_be(const Node* value, const Layout& layout) const {
+    if (run_.is_name(value)) return &run_.layout_of(value) == &layout;
+    if (!value->is(Op::Constant) || layout.klass->is_array()) return false;
+    return value->is_zero() || &class_of(constant_object(value)) == layout.klass;
+  }
 
   bool are_alike(Row row) const {
+    const Layout& layout = run_.layout_of(name_in(row));
     for (size_t side = 0; side < row.size(); ++side) {
-      if (!run_.is_name(row[side]) || &run_.layout_of(row[side]) != &run_.layout_of(row[0])) return false;
-      if (state_of(row, side).locks != state_of(row, 0).locks) return false;
+      if (!can_be(row[side], layout)) return false;
+      ObjectState state = state_of(row, side);
+      if (state.locks != state_of(row, 0).locks || (state.existing != nullptr && block_->is_loop_header()))
+        return false;
     }
     return true;
   }
@@ -70,18 +116,18 @@ class Pairing {
   }
 
   void pair(Row row) {
-    if (std::none_of(row.begin(), row.end(), [&](const Node* value) { return run_.is_name(value); })) return;
+    if (name_in(row) == nullptr) return;
     if (!are_alike(row)) return separate(row);
     // An object with two partners would be one object on one side and two on another.
     for (Row known : pairs_) {
-      size_t shared = 0;
-      for (size_t side = 0; side < row.size(); ++side) shared += known[side] == row[side] ? 1 : 0;
-      if (shared == row.size()) return;
-      if (shared != 0) return separate(row);
+      if (std::equal(known.begin(), known.end(), row.begin())) return;
+      bool shares = name_in(known) == name_in(row);
+      for (size_t side = 0; side < row.size(); ++side) shares |= known[side] == row[side] && run_.is_name(row[side]);
+      if (shares) return separate(row);
     }
     Row objects = run_.graph.arena.copy(row);
     pairs_.push_back(objects);
-    const Layout& layout = run_.layout_of(objects[0]);
+    const Layout& layout = run_.layout_of(name_in(objects));
     for (size_t slot = 0; slot < layout.slots.size(); ++slot) {
       if (VirtualRun::kind_of(layout.slots[slot]) != Kind::Reference) continue;
       // A field's escape takes these objects with it if it points back at them.
@@ -108,38 +154,55 @@ Node* add_phi(VirtualRun& run, Block* block, Row inputs) {
   return phi;
 }
 
-bool is_uniform(Row row) { return std::count(row.begin(), row.end(), row[0]) == std::ssize(row); }
-
 VirtualHeap join_sides(VirtualRun& run, const ObjectLiveness& liveness, Block* block, std::span<Pairing::Side> sides) {
   Pairing pairing(run, liveness, block, sides);
   pairing.pair_up([](Node* phi, size_t side) { return phi->input(side); });
   Row row = pairing.new_row();
   for (Node* phi : block->phis) {
     pairing.fill(row, [&](size_t side) { return phi->input(side); });
-    if (run.is_name(row[0])) {
-      run.bind(phi, row[0]);
+    if (Node* name = pairing.name_in(row)) {
+      run.bind(phi, name);
     } else if (run.edits) {
       std::copy(row.begin(), row.end(), phi->inputs.begin());
     }
   }
 
+  auto join = [&](Row values) {
+    return std::count(values.begin(), values.end(), values[0]) == std::ssize(values) ? values[0]
+                                                                                     : add_phi(run, block, values);
+  };
   VirtualHeap joined = run.empty_heap();
   liveness.for_each_live(block, [&](Node* value) {
     Node* name = run.bound(value);
     if (!run.is_name(name) || joined.objects[name->slot] != nullptr) return;
     if (run.is_name(pairing.fill(row, [&](size_t) { return name; })[0])) return;
-    run.change(joined, name).real = is_uniform(row) ? row[0] : add_phi(run, block, row);
+    run.change(joined, name).real = join(row);
   });
   for (Row objects : pairing.pairs()) {
-    ObjectState& state = run.change(joined, objects[0]);
-    state.locks = sides[0].heap->objects[objects[0]->slot]->locks;
-    for (const Node* other : objects) run.unite(objects[0], other);
-    for (size_t slot = 0; slot < state.values.size(); ++slot) {
-      pairing.fields(row, objects, slot);
-      // A loop may change any field. Its phis get their second inputs when it is closed.
-      bool is_same = run.is_name(row[0]) || (is_uniform(row) && !block->is_loop_header());
-      state.values[slot] = is_same ? row[0] : add_phi(run, block, row);
+    const Node* name = pairing.name_in(objects);
+    ObjectState& state = run.change(joined, name);
+    state.locks = pairing.state_of(objects, 0).locks;
+    for (const Node* other : objects) {
+      if (run.is_name(other)) run.unite(name, other);
     }
+    for (size_t slot = 0; slot < state.values.size(); ++slot) {
+      state.values[slot] = pairing.name_in(pairing.fields(row, objects, slot));
+      // A loop may change any field. Its phis get their second inputs when it is closed.
+      if (state.values[slot] == nullptr)
+        state.values[slot] = block->is_loop_header() ? add_phi(run, block, row) : join(row);
+    }
+    auto join_part = [&](Node* ObjectState::*part, Node* otherwise) {
+      bool is_used = false;
+      for (size_t side = 0; side < row.size(); ++side) {
+        row[side] = pairing.state_of(objects, side).*part;
+        is_used |= row[side] != nullptr;
+        if (row[side] == nullptr) row[side] = otherwise;
+      }
+      if (is_used) state.*part = join(row);
+    };
+    join_part(&ObjectState::existing, run.graph.null());
+    join_part(&ObjectState::is_null, run.graph.int_constant(0));
+    run.has_read_constants |= state.existing != nullptr;
   }
   return joined;
 }

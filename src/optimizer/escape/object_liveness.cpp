@@ -1,5 +1,7 @@
 #include "optimizer/escape/object_liveness.h"
 
+#include <algorithm>
+
 #include "optimizer/types.h"
 #include "runtime/class.h"
 
@@ -19,7 +21,7 @@ ObjectLiveness::ObjectLiveness(Graph& graph, std::span<Node* const> allocations)
   }
 }
 
-// A phi is virtual only if its first input is, so one pass in order finds them all.
+// A loop's phi is virtual only if its first input is, so one pass in order finds them all.
 void ObjectLiveness::find_values(Graph& graph, std::span<Node* const> allocations) {
   auto add = [&](Node* node) {
     indexes_[node->id] = static_cast<int>(values_.size());
@@ -28,8 +30,9 @@ void ObjectLiveness::find_values(Graph& graph, std::span<Node* const> allocation
   for (Node* allocation : allocations) add(allocation);
   for (const Block* block : graph.blocks) {
     for_each_node(*block, [&](Node* node) {
-      if (node->rep == Rep::Ref && (node->is(Op::Phi) || node->is(Op::Load)) && indexes_[node->input(0)->id] >= 0)
-        add(node);
+      if (node->rep != Rep::Ref || !(node->is(Op::Phi) || node->is(Op::Load))) return;
+      auto is_listed = [&](const Node* input) { return indexes_[input->id] >= 0; };
+      if (std::any_of(node->inputs.begin(), node->inputs.end(), is_listed)) add(node);
     });
   }
 }

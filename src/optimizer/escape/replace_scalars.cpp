@@ -106,19 +106,29 @@ class Walker {
     }
   }
 
+  bool may_exist(const Node* value) const {
+    return run_.is_name(value) && heap_.objects[value->slot]->existing != nullptr;
+  }
+
   // A virtual object is no other object. That is not so for a box, which may be the cache's.
   bool decide_identity(Node* node) {
     if (!(node->is(Op::Guard) || node->is(Op::Branch) || node->is(Op::Select)) || node->input(0)->rep != Rep::Ref)
       return false;
     Node* a = input(node, 0);
     Node* b = input(node, 1);
-    auto is_unique = [&](const Node* value, const Node* other) {
-      return run_.is_name(value) && (!run_.layout_of(value).is_box || other->is_zero());
+    if (b->is_zero()) std::swap(a, b);
+    Node* answer = graph_.int_constant(a == b ? 0 : 1);
+    auto is_unique = [&](const Node* value) {
+      return run_.is_name(value) && !run_.layout_of(value).is_box && !may_exist(value);
     };
-    if (!is_unique(a, node->input(1)) && !is_unique(b, node->input(0))) return false;
+    if (a->is_zero() && run_.is_name(b)) {
+      if (may_exist(b)) answer = heap_.objects[b->slot]->is_null;
+    } else if (!(is_unique(a) || is_unique(b)) || may_exist(a) || may_exist(b)) {
+      return false;
+    }
     if (run_.edits) {
-      node->inputs[0] = graph_.int_constant(a == b ? 0 : 1);
-      node->inputs[1] = graph_.int_constant(0);
+      node->inputs[0] = answer;
+      node->inputs[1] = graph_.int_constant(may_exist(b) ? 1 : 0);
     }
     return true;
   }
@@ -135,7 +145,7 @@ class Walker {
       case Op::Load:
       case Op::Store: return access(node, object, layout);
       case Op::MonitorEnter:
-        if (layout.is_box) return false;
+        if (layout.is_box || may_exist(object)) return false;
         ++run_.change(heap_, object).locks;
         if (run_.edits)
           run_.compilation.decide(Verdict::LockRemoved, *node->state, "no other thread can see the object");
@@ -166,15 +176,17 @@ class Walker {
 
   bool access(Node* node, Node* object, Layout& layout) {
     if (!is_valid_access(node, layout) || (layout.is_box && node->is(Op::Store))) return false;
+    if (may_exist(object) && (node->is(Op::Store) || !may_read_early(*node))) return false;
     auto offset = static_cast<int32_t>(node->access.offset + (node->input(1)->bits << node->access.shift));
     size_t slot = 0;
     while (slot < layout.slots.size() && layout.slots[slot].offset != offset) ++slot;
+    if (slot == layout.slots.size()) {
+      layout.slots.push_back({offset, node});
+      run_.must_repeat |= run_.has_read_constants;
+    }
     if (node->is(Op::Store)) {
-      if (slot == layout.slots.size()) layout.slots.push_back({offset, node});
       Node* value = input(node, 2);
       run_.change(heap_, object).values[slot] = value;
-    } else if (slot == layout.slots.size()) {
-      run_.bind(node, graph_.constant(node->rep, 0));
     } else {
       run_.bind(node, narrowed(node->access.kind, run_.field_in(heap_, object, slot)));
     }
@@ -237,7 +249,7 @@ bool replace_scalars(Compilation& compilation) {
   for (int runs = 1; !all_are_kept(); ++runs) {
     VirtualRun trial(compilation, sites.span(), false);
     Walker(trial, liveness).walk();
-    if (!trial.keep_escaping_sites()) break;
+    if (!trial.keep_escaping_sites() && !trial.must_repeat) break;
     if (runs == kMostRuns) return false;
   }
   for (const AllocationSite& site : sites) explain(compilation, site);

@@ -5,7 +5,8 @@
 
 #include "base/check.h"
 #include "optimizer/control_flow.h"
-#include "runtime/class.h"
+#include "runtime/constant_pool.h"
+#include "runtime/site_format.h"
 
 namespace ijen::ir {
 namespace {
@@ -22,6 +23,10 @@ void add_to_end(Block* block, Node* node) {
 }
 
 }  // namespace
+
+bool may_read_early(const Node& access) {
+  return access.field != nullptr && access.field->is_final() && !is_written_outside_initializer(*access.field);
+}
 
 struct VirtualRun::Escape {
   struct LateField {
@@ -43,6 +48,7 @@ VirtualRun::VirtualRun(Compilation& owner, std::span<AllocationSite> all_sites, 
       sites(all_sites),
       edits(edits_graph),
       bindings_(graph.arena.make_array<Node*>(graph.node_count)),
+      unknown_(graph.new_node(Op::Parameter, Rep::Ref)),
       mentioned_(graph.arena),
       slots_(graph.arena),
       locks_(graph.arena),
@@ -85,6 +91,7 @@ void VirtualRun::write_field(Escape& escaping, Node* object, const Layout::Slot&
   Node* store = graph.new_node(Op::Store, Rep::None, {object, slot.store->input(1), value});
   store->access = slot.store->access;
   store->access.needs_barrier = kind_of(slot) == Kind::Reference && !value->is_immediate();
+  store->access.is_ordered = false;
   store->field = slot.store->field;
   add_to_end(escaping.block, store);
 }
@@ -94,7 +101,8 @@ void VirtualRun::make_real(Escape& escaping, Node* name) {
   VirtualHeap& heap = escaping.heap;
   AllocationSite& site = sites[name->slot];
   const Layout& layout = *site.layout;
-  bool is_possible = heap.restart != nullptr && heap.objects[name->slot]->locks == 0 && !layout.is_box;
+  const ObjectState& state = *heap.objects[name->slot];
+  bool is_possible = heap.restart != nullptr && state.locks == 0 && state.existing == nullptr && !layout.is_box;
   site.escaped += is_possible ? escaping.block->frequency : INFINITY;
   if (!edits && escaping.block->frequency >= site.escape_frequency) {
     site.escape = escaping.cause;
@@ -195,6 +203,10 @@ FrameState* VirtualRun::translate(const VirtualHeap& heap, FrameState* state) {
       Node* value = mention(heap, field_in(heap, name, i));
       if (value->is_zero() && !layout.is_box) continue;
       fields.push_back({static_cast<uint32_t>(layout.slots[i].offset), kind_of(layout.slots[i]), value});
+    }
+    if (const ObjectState& object = *heap.objects[name->slot]; object.existing != nullptr) {
+      fields.push_back({site_format::kExistingObject, Kind::Reference, object.existing});
+      fields.push_back({site_format::kIsNull, Kind::Int, object.is_null});
     }
     objects.push_back({name, layout.klass, layout.length, fields.span(), layout.is_box});
   }

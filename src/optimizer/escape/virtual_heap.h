@@ -11,11 +11,11 @@
 // frame state to allocate with, is *kept* as it was written, and the run repeats until no more are; the last run edits.
 namespace ijen::ir {
 
-// The fields that the graph ever writes in objects of one class and length.
+// The fields that the graph uses in objects of one class and length.
 struct Layout {
   struct Slot {
     int32_t offset;
-    Node* store;  // One that writes it; for a box, the Boxed node.
+    Node* store;  // One that writes or reads it; for a box, the Boxed node.
   };
 
   Class* klass;
@@ -41,6 +41,10 @@ struct ObjectState {
   Node* real = nullptr;
   std::span<Node*> values;  // By layout slot; null or missing is zero. A virtual object appears as its name.
   int locks = 0;
+  // Both are set once the object has been joined with null or with a constant such as Optional.EMPTY, so that on some
+  // paths it only stands for that. Then its final fields can be read, and it can be tested for null; nothing else.
+  Node* existing = nullptr;
+  Node* is_null = nullptr;
 };
 
 // What is known at one place.
@@ -58,6 +62,8 @@ class VirtualRun {
   Graph& graph;
   const std::span<AllocationSite> sites;
   const bool edits;
+  bool has_read_constants = false;
+  bool must_repeat = false;  // It has learned of a field too late to read it from a constant.
 
   void bind(const Node* node, Node* value) { bindings_[node->id] = value; }
   Node* bound(Node* node) const {
@@ -76,7 +82,7 @@ class VirtualRun {
   VirtualHeap empty_heap() const;
   ObjectState& change(VirtualHeap& heap, const Node* name) const;
   // Stands for any real value while nothing is edited.
-  Node* unknown() const { return graph.null(); }
+  Node* unknown() const { return unknown_; }
 
   // Allocates the object, and those that it holds, at the end of the block so far. Gives the real object.
   Node* escape(VirtualHeap& heap, Node* name, Block* block, const Node* cause);
@@ -97,10 +103,14 @@ class VirtualRun {
   Node* mention(const VirtualHeap& heap, Node* value);
 
   std::span<Node*> bindings_;
+  Node* const unknown_;
   ArenaVector<Node*> mentioned_;  // The virtual objects that the state being translated reaches.
   ArenaVector<Node*> slots_, locks_;
   ArenaVector<FrameState*> last_copies_;  // By inlining depth, so that neighbouring states go on sharing their callers.
 };
+
+// Whether a Load of a field would give the same if it came earlier, as JLS 17.5.3 allows for a final field.
+bool may_read_early(const Node& access);
 
 // These give the heap at the start of a block, from those at the ends of its predecessors (by block id).
 VirtualHeap join_heaps(VirtualRun& run, const ObjectLiveness& liveness, Block* block, std::span<VirtualHeap> at_end);

@@ -42,6 +42,19 @@ public class RebuiltObjects {
         if (inspects) Check.that(!Thread.holdsLock(virtual) && !Thread.holdsLock(local) && !Thread.holdsLock(SHARED), "released");
     }
 
+    record Point(int x) {}
+
+    static final Point ORIGIN = new Point(0);
+
+    /** Each way of inspecting is new to the compiled code, and comes with another kind of point. */
+    static void joined(int seed, int inspection) {
+        Point point = seed % 3 == 0 ? null : seed % 3 == 1 ? ORIGIN : new Point(seed);
+        sink = null;
+        if (inspection == 1) Check.that(point == null, "null");
+        if (inspection == 2) Check.that(point.x == 0 && point == ORIGIN, "the constant");
+        if (inspection == 3) Check.that(point.x == seed, "the new object");
+    }
+
     static int sum(long[] values, int index, boolean collects) {
         if (index < 0 && collects) System.gc();
         return index < 0 ? 0 : sum(values, index - 1, collects) + (int) values[index];
@@ -58,6 +71,10 @@ public class RebuiltObjects {
             cycle(i, i == CALLS);
             locks(i, i == CALLS);
             moved(i, i % 5_000 == 100);
+        }
+        for (int inspection : new int[] {1, 3, 2}) {
+            for (int i = 0; i < CALLS; i++) joined(i, 0);
+            joined(inspection + 2, inspection);
         }
     }
 }

@@ -19,6 +19,8 @@ public class ScalarReplacement {
     }
 
     static final List<Integer> NUMBERS = new java.util.ArrayList<>(List.of(1, 2, 3));
+    static final Pair ORIGIN = new Pair(5, 6);
+    static final Counter SHARED = new Counter();
     static Object sink;
 
     static long throughLoop(int seed) {
@@ -69,6 +71,23 @@ public class ScalarReplacement {
         return seed;
     }
 
+    static Pair find(int seed) {
+        return seed % 3 == 0 ? null : seed % 3 == 1 ? ORIGIN : new Pair(seed, 2);
+    }
+
+    static long orConstant(int seed) {
+        Pair found = find(seed);
+        sink = null;
+        return found == null ? -1 : found.left + found.right;
+    }
+
+    /** The constant's field may change, so it cannot be read early. */
+    static long orMutable(int seed) {
+        Counter counter = seed % 3 == 0 ? SHARED : new Counter();
+        SHARED.count = seed;
+        return counter.count;
+    }
+
     static long varargs(int... values) {
         return values[0] + values[values.length - 1];
     }
@@ -89,6 +108,9 @@ public class ScalarReplacement {
         Allocation.some("a stored box", seed -> (Integer) (sink = seed + 1000));
         Allocation.none("a locked object", ScalarReplacement::locked);
         Allocation.some("an object that escapes while locked", ScalarReplacement::lockedAndShared);
+        Allocation.none("an object, a constant or null", ScalarReplacement::orConstant);
+        Allocation.some("an object or a mutable constant", ScalarReplacement::orMutable);
+        Allocation.none("an empty Optional", seed -> Optional.of(seed).filter(n -> n % 3 == 0).map(n -> n * 999).orElse(-1));
         Allocation.none("varargs", seed -> varargs(seed, 2, 3));
         Allocation.none("an iterator", ScalarReplacement::iterated);
         Allocation.none("an Optional chain", seed -> Optional.of(seed + 1000).map(n -> n * seed).map(n -> n + 1L).orElseThrow());
