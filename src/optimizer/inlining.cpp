@@ -7,6 +7,7 @@
 #include "optimizer/parser.h"
 #include "optimizer/types.h"
 #include "runtime/optimized_code.h"
+#include "runtime/reflective_sites.h"
 #include "runtime/stack_trace.h"
 
 namespace ijen::ir {
@@ -30,7 +31,9 @@ constexpr int kDeepestChoice = 14;
 constexpr int kDeepestForced = 60;
 constexpr int kMostRecursions = 1;
 
-bool is_forced(const Method& method) { return method.has_hint(hint::kForceInline | hint::kLambdaForm); }
+bool is_forced(const Method& method) {
+  return method.has_hint(hint::kForceInline | hint::kLambdaForm) || is_generated_accessor(*method.holder);
+}
 
 // Constants fold, and a fresh object may need no allocation once all its uses are in view.
 bool has_promising_argument(const Invocation& call) {

@@ -44,7 +44,7 @@ void Parser::parse_invoke(Instruction instruction) {
   } else {
     call_direct(call);
   }
-  continue_with(outcomes);
+  if (!continue_with_setter(call)) continue_with(outcomes);
 }
 
 void Parser::call_direct(Invocation call) {
@@ -63,6 +63,7 @@ void Parser::call_direct(Invocation call) {
 
 void Parser::call_linker(Invocation call) {
   MethodKind kind = call.target->kind;
+  if (kind == MethodKind::Reflective) return call_reflective(call);
   if (kind == MethodKind::LinkedSite) {
     const LinkedSite& site = *call.target->site;
     if (site.appendix != nullptr) {

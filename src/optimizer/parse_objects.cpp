@@ -95,7 +95,10 @@ void Parser::parse_field(Instruction instruction) {
   if (!builder.is_live()) return;
   if (!field.is_static()) builder.facts.refine(object, verified_type(field.holder));
   if (value == nullptr) return push(builder.load_field(object, field));
+  store_field(object, field, value);
+}
 
+void Parser::store_field(Node* object, Field& field, Node* value) {
   may_escape({&value, 1});
   Access access = builder.compilation.access_to(field);
   builder.store(object, graph_.int_constant(0), access,

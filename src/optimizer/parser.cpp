@@ -261,13 +261,17 @@ void Parser::parse_blocks() {
 void Parser::parse_from(int bci) {
   for (next_bci_ = bci; builder.is_live();) {
     if (next_bci_ == code_block_->end) return go_to(next_bci_);
-    Instruction instruction(code_.bytes(), next_bci_);
-    bci_ = next_bci_;
-    next_bci_ = instruction.next_bci();
-    top_before_ = top_;
-    state_ = nullptr;
-    parse_instruction(instruction);
+    parse_next();
   }
+}
+
+void Parser::parse_next() {
+  Instruction instruction(code_.bytes(), next_bci_);
+  bci_ = next_bci_;
+  next_bci_ = instruction.next_bci();
+  top_before_ = top_;
+  state_ = nullptr;
+  parse_instruction(instruction);
 }
 
 }  // namespace ijen::ir

@@ -61,6 +61,7 @@ class Parser {
   class ReceiverTests;
   class Lookahead;
   class SwitchBuilder;
+  class ReflectionBuilder;
 
   // parser.cpp: frames, blocks and loops.
   void push(Node* value);
@@ -78,6 +79,7 @@ class Parser {
   void open_loop(CodeBlock& header);
   void close_loop(CodeBlock& header);
   void parse_from(int bci);
+  void parse_next();
   void fail(std::string_view reason);
   void find_own_profile();
   const ReceiverSlot* receiver_profile() const;
@@ -106,6 +108,7 @@ class Parser {
   // parse_objects.cpp
   std::optional<PoolEntry> resolve(Instruction instruction);
   void parse_field(Instruction instruction);
+  void store_field(Node* object, Field& field, Node* value);
   void check_index(Node* array, Node* index, Kind element);
   void parse_array_load(Kind kind);
   void parse_array_store(Kind kind);
@@ -125,6 +128,10 @@ class Parser {
   // parse_dispatch.cpp
   Method* devirtualize(Method& resolved, Node* receiver);
   void call_virtual(Invocation call, const ReceiverSlot* profile);
+
+  // parse_reflection.cpp
+  void call_reflective(Invocation call);
+  bool continue_with_setter(const Invocation& call);
 
   // parse_exceptions.cpp
   void check(Test test, Surprise surprise, RuntimeCall thrower, std::initializer_list<Node*> arguments = {});

@@ -46,6 +46,11 @@ Kind boxed_kind(const Class& type) {
   return Kind::Reference;
 }
 
+Class* initialized_box_class(Kind kind) {
+  Class* type = box_classes[static_cast<int>(kind)].if_loaded();
+  return type != nullptr && type->is_initialized() ? type : nullptr;
+}
+
 Unboxed unbox(Ref object) {
   Kind kind = object ? boxed_kind(class_of(object)) : Kind::Reference;
   return {kind, kind == Kind::Reference ? Value::of(object) : load_value(object, value_offset(kind), kind)};

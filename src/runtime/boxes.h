@@ -14,6 +14,9 @@ std::string_view box_class_name(Kind kind);  // "java/lang/Integer"
 // The primitive kind that instances of `type` wrap, or Reference if it is not a box.
 Kind boxed_kind(const Class& type);
 
+// The box of a primitive kind, if it has been initialized. Never collects.
+Class* initialized_box_class(Kind kind);
+
 struct Unboxed {
   Kind kind;  // Reference if the object is null or not a box.
   Value value;

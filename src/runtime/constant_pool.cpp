@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/futex.h"
+#include "base/options.h"
 #include "base/text.h"
 #include "classfile/stack_effect.h"
 #include "runtime/access.h"
@@ -14,6 +15,7 @@
 #include "runtime/known.h"
 #include "runtime/member_lookup.h"
 #include "runtime/method_handles.h"
+#include "runtime/reflective_sites.h"
 #include "runtime/strings.h"
 
 namespace ijen {
@@ -274,6 +276,10 @@ Result<PoolEntry> resolve_invoke(Thread& thread, Class& caller, Instruction inst
     PoolEntry entry = method_entry(method, 0);
     if (!method.holder->is_initialized()) merge(slot, entry);
     return ready_when_initialized(thread, *method.holder, slot, entry, ready);
+  }
+  if (options.highest_tier == Tier::Optimizer && reflective_operation(method) != ReflectiveOperation::None &&
+      use == Bytecode::invokevirtual) {
+    return merge(slot, method_entry(reflective_linker(method), ready));
   }
   bool is_inherited = use == Bytecode::invokeinterface && method.holder != &type && method.holder->is_interface();
   PoolEntry entry = method_entry(is_inherited ? view_through(type, method) : method, ready);

@@ -24,10 +24,12 @@ size_t slot_words(Instruction instruction) {
 
 Class* class_of_entry(uint64_t entry) { return from_low_address<Class>(static_cast<uint32_t>(entry)); }
 
+uint32_t value_of_entry(uint64_t entry) { return entry >> 32; }
+
 // Whether the entry now holds this class.
 bool claim(std::atomic<uint64_t>& entry, uint64_t wanted) {
-  uint64_t found = 0;
-  return entry.compare_exchange_strong(found, wanted) || found == wanted;
+  uint64_t found = entry.load(std::memory_order_relaxed);
+  return (found == 0 && entry.compare_exchange_strong(found, wanted)) || found == wanted;
 }
 
 }  // namespace
@@ -132,10 +134,11 @@ uint32_t ReceiverSlot::total() const {
 
 std::vector<ReceiverCount> ReceiverSlot::receivers() const {
   std::vector<ReceiverCount> seen;
-  if (uint64_t entry = first.load()) seen.push_back({class_of_entry(entry), count});
+  if (uint64_t entry = first.load()) seen.push_back({class_of_entry(entry), count, value_of_entry(entry)});
   if (const PolymorphicCache* cache = more.acquire()) {
     for (int i = 0; i < PolymorphicCache::kSize; ++i) {
-      if (uint64_t entry = cache->entries[i].load()) seen.push_back({class_of_entry(entry), cache->counts[i]});
+      if (uint64_t entry = cache->entries[i].load())
+        seen.push_back({class_of_entry(entry), cache->counts[i], value_of_entry(entry)});
     }
   }
   std::stable_sort(seen.begin(), seen.end(), [](ReceiverCount a, ReceiverCount b) { return a.count > b.count; });

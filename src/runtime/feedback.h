@@ -37,6 +37,7 @@ struct PolymorphicCache {
 struct ReceiverCount {
   Class* type;
   uint32_t count;
+  uint32_t value;  // The high half of its entry.
 };
 
 // For invokevirtual, invokeinterface, checkcast and instanceof. An entry is a Class (low half) and the Method to call,

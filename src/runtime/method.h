@@ -27,6 +27,7 @@ enum class MethodKind : uint8_t {
   LinkToVirtual,
   LinkToInterface,
   LinkedSite,  // To site->target, with site->appendix as one more argument.
+  Reflective,  // To site->target; see reflective_sites.h.
 };
 
 // What the library linked an invokedynamic instruction, or a call of a signature-polymorphic method, to.

@@ -16,6 +16,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/lambda_linker.h"
 #include "runtime/module.h"
+#include "runtime/reflective_sites.h"
 #include "runtime/strings.h"
 
 // [DESIGN] Method handles
@@ -64,7 +65,7 @@ struct FramelessMethod {
   Class& holder;
   std::string_view name, descriptor;
   bool is_static;
-  LinkedSite* site = nullptr;
+  LinkedSite site{};
 
   Method* make_in(MetaArena& arena) const {
     auto* method = arena.make<Method>();
@@ -77,18 +78,28 @@ struct FramelessMethod {
     method->argument_slots = parameter_slots(descriptor) + (is_static ? 0 : 1);
     method->result = kind_of(return_type(descriptor));
     prepare_method(*method);
-    if (site != nullptr) method->site = site;
+    if (site.target != nullptr) method->site = arena.make<LinkedSite>(site);
     return method;
   }
 };
 
+// For a method that every caller can use.
+Method& shared(const FramelessMethod& wanted) {
+  static std::mutex mutex;
+  static auto& made = *new std::unordered_map<std::string, Method*>();
+  std::lock_guard lock(mutex);
+  Method*& method = made[concat(wanted.name, wanted.descriptor)];
+  if (method == nullptr) method = wanted.make_in(ClassLoader::boot().arena);
+  return *method;
+}
+
 // From what an upcall gave: the MemberName to call, and an array that holds the extra argument, if any.
-Result<LinkedSite*> new_site(Thread& thread, Class& caller, Ref member_name, Handle appendix_box) {
+Result<LinkedSite> new_site(Thread& thread, Class& caller, Ref member_name, Handle appendix_box) {
   Method& target = method_of_member_name(member_name);
   keep_loaded(caller, *target.holder);
   TRY(initialize_class(thread, *target.holder));
   Ref appendix = appendix_box->element(0);
-  return caller.arena().make<LinkedSite>(LinkedSite{&target, appendix ? caller.arena().new_root(appendix) : nullptr});
+  return LinkedSite{&target, appendix ? caller.arena().new_root(appendix) : nullptr};
 }
 
 Result<Ref> resolve_type(Thread& thread, Class& caller, std::string_view descriptor) {
@@ -151,7 +162,7 @@ Result<Method*> link_dynamic_site(Thread& thread, Class& caller, PoolIndex index
   Root appendix(thread, TRY(new_object_array(thread, *core.object, 1)));
   Value target = TRY(call_method(thread, link_call_site, Handle(&caller.mirror), int32_t{index}, call.handle, call.name,
                                  call.type, call.arguments, appendix));
-  LinkedSite* site = TRY(new_site(thread, caller, target.as<Ref>(), appendix));
+  LinkedSite site = TRY(new_site(thread, caller, target.as<Ref>(), appendix));
   MemberRef member = caller.file->member(index);
   return FramelessMethod{MethodKind::LinkedSite, caller, member.name, member.descriptor, true, site}.make_in(
       caller.arena());
@@ -167,25 +178,22 @@ Result<Method*> link_polymorphic_call(Thread& thread, Class& caller, Method& dec
       static_cast<int32_t>(declaration.is_static() ? ReferenceKind::InvokeStatic : ReferenceKind::InvokeVirtual);
   Value target =
       TRY(call_method(thread, link_method, Handle(&caller.mirror), kind, Handle(&holder.mirror), name, type, appendix));
-  LinkedSite* site = TRY(new_site(thread, caller, target.as<Ref>(), appendix));
+  LinkedSite site = TRY(new_site(thread, caller, target.as<Ref>(), appendix));
   return FramelessMethod{MethodKind::LinkedSite, holder, declaration.name(), descriptor, false, site}.make_in(
       caller.arena());
 }
 
 Method* intrinsic_linker(const Method& declaration, std::string_view descriptor) {
-  static std::mutex mutex;
-  static auto& made = *new std::unordered_map<std::string, Method*>();
   for (const auto& [name, kind] : kIntrinsics) {
-    if (name != declaration.name()) continue;
-    std::lock_guard lock(mutex);
-    Method*& method = made[concat(name, descriptor)];
-    if (method == nullptr) {
-      method = FramelessMethod{kind, *declaration.holder, name, descriptor, declaration.is_static()}.make_in(
-          ClassLoader::boot().arena);
-    }
-    return method;
+    if (name == declaration.name())
+      return &shared({kind, *declaration.holder, name, descriptor, declaration.is_static()});
   }
   return nullptr;
+}
+
+Method& reflective_linker(Method& operation) {
+  return shared(
+      {MethodKind::Reflective, *operation.holder, operation.name(), operation.descriptor(), false, {&operation}});
 }
 
 Result<Ref> make_method_type(Thread& thread, Class& caller, std::string_view descriptor) {
@@ -231,7 +239,7 @@ Method& method_of_handle(Ref method_handle) {
   return method_of_member_name(form_entry.get(handle_form.get(method_handle)));
 }
 
-Method* select_linked_target(Thread& thread, Method& linker) {
+Method* select_linked_target(Thread& thread, Method& linker, StackFrame* frame) {
   Value* arguments = thread.arguments;
   if (linker.kind == MethodKind::LinkedSite) {
     const LinkedSite& site = *linker.site;
@@ -239,6 +247,10 @@ Method* select_linked_target(Thread& thread, Method& linker) {
     return site.target;
   }
   auto receiver = arguments[0].as<Ref>();
+  if (linker.kind == MethodKind::Reflective) {
+    record_reflected_member(frame, *linker.site->target, receiver);
+    return linker.site->target;
+  }
   if (linker.kind == MethodKind::InvokeBasic) {
     return receiver ? &method_of_handle(receiver) : dispatch(thread, nullptr, linker);
   }

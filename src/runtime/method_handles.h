@@ -18,10 +18,14 @@ Result<Ref> make_dynamic_constant(Thread& thread, Class& caller, PoolIndex index
 // signature-polymorphic declaration, which the library must link.
 Method* intrinsic_linker(const Method& declaration, std::string_view descriptor);
 
+// What a call of Method.invoke or its kin links to; see reflective_sites.h.
+Method& reflective_linker(Method& operation);
+
 // These never collect.
 Method& method_of_member_name(Ref member_name);
 Method& method_of_handle(Ref method_handle);  // form.vmentry
 // The work of a frameless method (see MethodKind), with all argument slots in thread.arguments. It may add one there.
-Method* select_linked_target(Thread& thread, Method& linker);
+// `frame` is that of the stub that calls this.
+Method* select_linked_target(Thread& thread, Method& linker, StackFrame* frame);
 
 }  // namespace ijen

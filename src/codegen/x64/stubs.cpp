@@ -219,6 +219,7 @@ class StubGenerator : MacroAssembler {
     enter();
     mov(rdi, r15);
     mov(rsi, rbx);
+    mov(rdx, rbp);
     call_leaf(reinterpret_cast<const void*>(&select_linked_target));
     pop(rbp);
     mov(rbx, rax);

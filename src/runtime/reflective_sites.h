@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/method.h"
+
+// [DESIGN] Reflective call sites
+// Method.invoke is shared by a whole program, so its own feedback says nothing. Instead each call of it, of
+// Constructor.newInstance, or of a Field's getters and setters, links to a frameless method that notes the member in
+// the caller's feedback slot and goes on to the library. A slot names members through classes, never through the
+// reflection objects: those are copied freely, and holding one would keep its class loaded.
+//   Method, Constructor:  the class of the generated accessor, and the address of the member's Method
+//   Field:                the declaring class, and the field's index there
+namespace ijen {
+
+struct StackFrame;
+
+enum class ReflectiveOperation : uint8_t { None, Invoke, Construct, Get, Set };
+ReflectiveOperation reflective_operation(const Method& method);
+
+// A class that the library has generated to call one member.
+bool is_generated_accessor(const Class& type);
+
+// The library's members between Method.invoke or Constructor.newInstance and a generated accessor.
+struct AccessorPath {
+  Field* accessor;
+  Field* delegate;    // In the accessor, if that is a delegating one.
+  Method* frames[3];  // The outermost first; each ends by calling the next, and the last calls the delegate.
+  int frame_count;
+};
+// Null until the library has loaded its delegating accessor.
+const AccessorPath* accessor_path(Method& invoke_or_new_instance);
+
+// `reflected` is the receiver of a call of `operation`, which `callee` has just been entered for. Never collects.
+void record_reflected_member(StackFrame* callee, Method& operation, Ref reflected);
+
+}  // namespace ijen
