@@ -113,22 +113,20 @@ BootPath& boot_path() {
 
 std::string open_boot_path() { return boot_path().problem; }
 
-BootClassBytes read_boot_class(Thread& thread, const Module& module, std::string_view name) {
+std::optional<BootClassBytes> read_boot_class(Thread& thread, const Module& module, std::string_view name) {
   BootPath& path = boot_path();
   BootClassBytes found;
   for (PathEntry& entry : path.entries) {
     if (entry.module() != module.name) continue;
     SafeRegion reading(thread);
     MutexLock lock(path.entries_mutex);
-    found.storage.reserve(1);  // So that an empty file has an address, and so counts as found.
-    if (entry.read(concat(name, ".class"), found.storage)) {
-      found.bytes = found.storage;
+    if (entry.read(concat(name, ".class"), found.bytes)) {
       found.path_entry = entry.path();
       return found;
     }
   }
-  if (module.is_named()) found.bytes = path.image.find_class(module.name, name, found.storage);
-  return found;
+  if (module.is_named() && path.image.read_class(module.name, name, found.bytes)) return found;
+  return std::nullopt;
 }
 
 }  // namespace ijen

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,12 +16,11 @@ namespace ijen {
 std::string open_boot_path();
 
 struct BootClassBytes {
-  Bytes bytes;                   // data() is null if the class was not found.
-  std::string_view path_entry;   // Empty for the image. It lasts.
-  std::vector<uint8_t> storage;  // Holds the bytes unless they are mapped.
+  std::vector<uint8_t> bytes;
+  std::string_view path_entry;  // Empty for the image. It lasts.
 };
 
 // `module` is the boot loader's module for the class's package, named or not.
-BootClassBytes read_boot_class(Thread& thread, const Module& module, std::string_view name);
+std::optional<BootClassBytes> read_boot_class(Thread& thread, const Module& module, std::string_view name);
 
 }  // namespace ijen

@@ -43,9 +43,9 @@ Result<Class*> load_boot_class(Thread& thread, std::string_view name) {
   Module& module = package != nullptr                  ? *package->module
                    : Module::java_base().java_module() ? boot_loader.unnamed_module()
                                                        : Module::java_base();
-  BootClassBytes found = read_boot_class(thread, module, name);
-  if (found.bytes.data() == nullptr) return nullptr;
-  return define_boot_class(thread, module, name, found.bytes, found.path_entry);
+  std::optional<BootClassBytes> found = read_boot_class(thread, module, name);
+ if (!found) return nullptr;
+ return define_boot_class(thread, module, name, found->bytes, found->path_entry);
 }
 
 Result<Class*> load_array_class(Thread& thread, ClassLoader& loader, std::string_view name) {

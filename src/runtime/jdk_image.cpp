@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -53,36 +52,30 @@ uint32_t hash_path(uint32_t hash, std::string_view module, std::string_view name
 }  // namespace
 
 std::string JdkImage::open(const std::string& path) {
-  int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return concat("cannot open ", path, ": ", std::strerror(errno));
-  struct stat status {};
-  fstat(descriptor, &status);
-  auto size = static_cast<size_t>(status.st_size);
-  void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  close(descriptor);
-
-  const auto* header = static_cast<const ImageHeader*>(mapping);
-  if (mapping == MAP_FAILED || size < sizeof(ImageHeader) || header->magic != kImageMagic ||
-      header->version != kImageVersion || header->table_length == 0) {
+  descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor_ < 0) return concat("cannot open ", path, ": ", std::strerror(errno));
+  ImageHeader header{};
+  if (pread(descriptor_, &header, sizeof(header), 0) != sizeof(header) || header.magic != kImageMagic ||
+      header.version != kImageVersion || header.table_length == 0) {
     return concat(path, " is not a JDK module image");
   }
-  size_t index_size =
-      sizeof(ImageHeader) + 8 * size_t{header->table_length} + header->locations_size + header->strings_size;
-  if (index_size > size) return concat(path, " is truncated");
+  index_size_ = sizeof(header) + 8 * size_t{header.table_length} + header.locations_size + header.strings_size;
+  if (lseek(descriptor_, 0, SEEK_END) < static_cast<off_t>(index_size_)) return concat(path, " is truncated");
+  void* index = mmap(nullptr, index_size_, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+  if (index == MAP_FAILED) return concat("cannot map ", path, ": ", std::strerror(errno));
 
-  table_length_ = header->table_length;
-  redirects_ = reinterpret_cast<const int32_t*>(header + 1);
+  table_length_ = header.table_length;
+  redirects_ = reinterpret_cast<const int32_t*>(static_cast<const ImageHeader*>(index) + 1);
   location_offsets_ = reinterpret_cast<const uint32_t*>(redirects_ + table_length_);
   locations_ = reinterpret_cast<const uint8_t*>(location_offsets_ + table_length_);
-  strings_ = reinterpret_cast<const char*>(locations_ + header->locations_size);
-  resources_ = Bytes(static_cast<const uint8_t*>(mapping), size).subspan(index_size);
+  strings_ = reinterpret_cast<const char*>(locations_ + header.locations_size);
   return "";
 }
 
-Bytes JdkImage::find_class(std::string_view module, std::string_view name, std::vector<uint8_t>& storage) const {
+bool JdkImage::read_class(std::string_view module, std::string_view name, std::vector<uint8_t>& out) const {
   // A perfect hash: the first step gives either the index or a seed for the second.
   int32_t redirect = redirects_[hash_path(kHashPrime, module, name) % table_length_];
-  if (redirect == 0) return {};
+  if (redirect == 0) return false;
   uint32_t index = redirect < 0 ? -1 - redirect : hash_path(redirect, module, name) % table_length_;
   Location location = decode_location(locations_ + location_offsets_[index]);
 
@@ -90,23 +83,23 @@ Bytes JdkImage::find_class(std::string_view module, std::string_view name, std::
   std::string_view directory = slash == std::string_view::npos ? "" : name.substr(0, slash);
   if (string_at(location[kBaseName]) != name.substr(slash + 1) || string_at(location[kDirectory]) != directory ||
       string_at(location[kModule]) != module || string_at(location[kExtension]) != "class") {
-    return {};
+    return false;
   }
   bool compressed = location[kCompressedSize] != 0;
-  uint64_t size = location[compressed ? kCompressedSize : kSize];
-  if (location[kOffset] + size > resources_.size()) return {};
-  Bytes resource = resources_.subspan(location[kOffset], size);
-  return compressed ? decompress(resource, storage) : resource;
+  out.resize(location[compressed ? kCompressedSize : kSize]);
+  ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(index_size_ + location[kOffset]));
+  return count == static_cast<ssize_t>(out.size()) && (!compressed || decompress(out));
 }
 
-Bytes JdkImage::decompress(Bytes resource, std::vector<uint8_t>& storage) const {
+bool JdkImage::decompress(std::vector<uint8_t>& resource) const {
   CompressionHeader header{};
   std::memcpy(&header, resource.data(), sizeof(header));
   if (string_at(header.method_name) != "zip") fatal("JDK images made with jlink --compress=1 are not supported");
-  storage.resize(header.size);
-  uLongf size = storage.size();
-  if (uncompress(storage.data(), &size, resource.data() + sizeof(header), header.compressed_size) != Z_OK) return {};
-  return storage;
+  std::vector<uint8_t> expanded(header.size);
+  uLongf size = expanded.size();
+  if (uncompress(expanded.data(), &size, resource.data() + sizeof(header), header.compressed_size) != Z_OK) return false;
+  resource.swap(expanded);
+  return true;
 }
 
 }  // namespace ijen
