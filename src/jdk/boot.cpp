@@ -14,6 +14,7 @@
 #include "jdk/jni/functions.h"
 #include "jdk/jni/native_call.h"
 #include "optimizer/optimizer.h"
+#include "runtime/boot_path.h"
 #include "runtime/calls.h"
 #include "runtime/class_loader.h"
 #include "runtime/code_space.h"
@@ -92,7 +93,7 @@ Result<bool> start_library(Thread& thread) {
 }  // namespace
 
 std::string boot() {
-  for (auto step : {find_java_home, load_java_library, create_heap}) {
+  for (auto step : {find_java_home, load_java_library, open_boot_path, create_heap}) {
     if (std::string problem = step(); !problem.empty()) return problem;
   }
   install_fault_handlers();

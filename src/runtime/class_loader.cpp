@@ -44,8 +44,8 @@ Result<Class*> load_boot_class(Thread& thread, std::string_view name) {
                    : Module::java_base().java_module() ? boot_loader.unnamed_module()
                                                        : Module::java_base();
   std::optional<BootClassBytes> found = read_boot_class(thread, module, name);
- if (!found) return nullptr;
- return define_boot_class(thread, module, name, found->bytes, found->path_entry);
+  if (!found) return nullptr;
+  return define_boot_class(thread, module, name, found->bytes, found->path_entry);
 }
 
 Result<Class*> load_array_class(Thread& thread, ClassLoader& loader, std::string_view name) {
@@ -207,8 +207,6 @@ Result<Class*> load_type(Thread& thread, ClassLoader& loader, std::string_view t
 }
 
 Result<void> load_first_classes(Thread& thread) {
-  std::string problem = open_boot_path();
-  if (!problem.empty()) fatal(problem);
   boot_loader.create_unnamed_module();
   boot_loader.enlist();
   auto load = [&](std::string_view name) { return load_class(thread, boot_loader, name); };

@@ -84,7 +84,7 @@ struct ClassDefinition {
 };
 Result<Class*> define_class(Thread& thread, ClassLoader& loader, const ClassDefinition& definition);
 
-// Opens the JDK image and loads Object, Class, String and the primitive types, without running Java code.
+// Loads Object, Class, String and the primitive types, without running Java code.
 Result<void> load_first_classes(Thread& thread);
 
 }  // namespace ijen

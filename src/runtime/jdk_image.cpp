@@ -9,7 +9,6 @@
 #include <cerrno>
 #include <cstring>
 
-#include "base/check.h"
 #include "base/text.h"
 
 namespace ijen {
@@ -69,7 +68,9 @@ std::string JdkImage::open(const std::string& path) {
   location_offsets_ = reinterpret_cast<const uint32_t*>(redirects_ + table_length_);
   locations_ = reinterpret_cast<const uint8_t*>(location_offsets_ + table_length_);
   strings_ = reinterpret_cast<const char*>(locations_ + header.locations_size);
-  return "";
+  std::vector<uint8_t> object;
+  if (read_class("java.base", "java/lang/Object", object)) return "";
+  return concat(path, " is damaged, or was made with jlink --compress=1, which Ijen cannot read");
 }
 
 bool JdkImage::read_class(std::string_view module, std::string_view name, std::vector<uint8_t>& out) const {
@@ -94,10 +95,11 @@ bool JdkImage::read_class(std::string_view module, std::string_view name, std::v
 bool JdkImage::decompress(std::vector<uint8_t>& resource) const {
   CompressionHeader header{};
   std::memcpy(&header, resource.data(), sizeof(header));
-  if (string_at(header.method_name) != "zip") fatal("JDK images made with jlink --compress=1 are not supported");
+  if (string_at(header.method_name) != "zip") return false;
   std::vector<uint8_t> expanded(header.size);
   uLongf size = expanded.size();
-  if (uncompress(expanded.data(), &size, resource.data() + sizeof(header), header.compressed_size) != Z_OK) return false;
+  if (uncompress(expanded.data(), &size, resource.data() + sizeof(header), header.compressed_size) != Z_OK)
+    return false;
   resource.swap(expanded);
   return true;
 }

@@ -35,3 +35,9 @@ exits 1 ClassFormatError "$IJEN" -Xbootclasspath/a:broken:extra p.Where p.Cut
 
 exits 0 'java.lang.Object source: jrt:/java.base' "$IJEN" -verbose:class -cp extra p.Where p.Where
 exits 0 "p.Where source: file:$PWD/extra/" "$IJEN" -verbose:class -cp extra p.Where p.Where
+
+export XDG_CACHE_HOME=$PWD/cache
+"$JAVA_HOME/bin/jlink" --add-modules java.base --compress=2 --output compressed
+JAVA_HOME=$PWD/compressed prints 'null java.base java.util' "$IJEN" -cp extra p.Where java.util.BitSet
+truncate --size=1000 compressed/lib/modules
+JAVA_HOME=$PWD/compressed exits 1 'lib/modules is truncated' "$IJEN" -cp extra p.Where java.util.BitSet

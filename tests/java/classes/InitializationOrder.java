@@ -37,6 +37,7 @@ public class InitializationOrder {
     static class Looping {
         static long sum;
         static void add(int i) { sum += i; }
+        static long total() { return sum; }
         static { for (int i = 0; i < 100_000; i++) add(i); }
     }
 
@@ -92,7 +93,7 @@ public class InitializationOrder {
 
         Check.equal(11, Hen.value);
         Check.equal(10, Egg.value);
-        Check.equal(4_999_950_000L, Looping.sum);
+        for (int i = 0; i < 20_000; i++) Check.that(Looping.total() == 4_999_950_000L, "the initializer's sum");
 
         Throwable first = Check.thrown(ExceptionInInitializerError.class, FaultyChild::new);
         Check.equal("no", first.getCause().getMessage());
