@@ -33,6 +33,12 @@ bool is_linked_to(const Method* linked, ReflectiveOperation operation) {
          reflective_operation(*linked->site->target) == operation;
 }
 
+// At a site with more members than its slot holds, a test for a rare one only delays the others.
+bool is_lost_in_crowd(ReceiverCount member, const ReceiverSlot& profile) {
+  constexpr uint32_t kCrowd = 8;
+  return member.count < profile.megamorphic_count() / kCrowd;
+}
+
 int last_invoke(const Method& method) {
   Bytes code = method.code().bytes();
   int last = 0;
@@ -63,7 +69,7 @@ class Parser::ReflectionBuilder {
     remaining_ = total_;
     bool is_field = operation_ == ReflectiveOperation::Get || operation_ == ReflectiveOperation::Set;
     size_t left_out =
-        std::erase_if(members_, [&](ReceiverCount member) { return is_field && !suits(field_of(member)); });
+        std::erase_if(members_, [&](ReceiverCount member) { return (is_field && !suits(field_of(member))) || is_lost_in_crowd(member, profile); });
     if (members_.empty()) return;
     is_complete_ = left_out == 0 && profile.megamorphic_count() == 0 && !parser_.saw(Surprise::WrongClass);
     is_field ? choose_field() : choose_accessor();
@@ -267,17 +273,19 @@ bool Parser::continue_with_setter(const Invocation& call) {
   if (!is_linked_to(setter.as<Method>(), ReflectiveOperation::Set) || slots_[top_ - 2] != call.arguments[0])
     return false;
 
+  // A path may be parsed beyond the setter and change the frame, so each starts from a copy.
+  const Edge before = current_edge();
   Outcomes done(graph_.arena);
-  const size_t top = top_;
   for (const Outcome& outcome : call.outcomes) {
-    builder.resume(outcome.block);
-    top_ = top;
+    restore({outcome.block, before.slots, before.locks});
     next_bci_ = next.bci();
     push(outcome.value);
     parse_next();
     builder.yield(done);
   }
   builder.merge(done.span());
+  restore({builder.block(), before.slots.first(before.slots.size() - 2), before.locks});
+  next_bci_ = next.next_bci();
   return true;
 }
 
