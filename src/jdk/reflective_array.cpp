@@ -112,6 +112,16 @@ Result<void> reflective_array_set(Thread& thread, Ref array, int32_t index, Ref 
   return {};
 }
 
+Result<Value> reflective_primitive_get(Thread& thread, Method& getter, Arguments arguments) {
+  return get_primitive(thread, arguments[0].as<Ref>(), arguments[1].as<int32_t>(), getter.result);
+}
+
+Result<Value> reflective_primitive_set(Thread& thread, Method& setter, Arguments arguments) {
+  Kind given = kind_of(setter.descriptor().substr(std::string_view("(Ljava/lang/Object;I").size()));
+  TRY(set_primitive(thread, arguments[0].as<Ref>(), arguments[1].as<int32_t>(), arguments[2], given));
+  return Value{};
+}
+
 Result<Ref> reflective_new_array(Thread& thread, Ref component_mirror, int32_t length) {
   if (!component_mirror) return throw_null_pointer(thread);
   if (length < 0) return throw_negative_size(thread, length);

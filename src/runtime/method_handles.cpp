@@ -151,7 +151,24 @@ Result<void> check_reference_tag(Thread& thread, Class& caller, PoolIndex index,
                           tag_name(!holder.is_interface()), " and should be ", tag_name(holder.is_interface())));
 }
 
+void quicken(Method& linker) {
+  const uint8_t* entry = quick_linkers.link_to_dispatched;
+  if (linker.kind == MethodKind::LinkToStatic) entry = quick_linkers.link_to_static;
+  if (linker.kind == MethodKind::LinkToSpecial) entry = quick_linkers.link_to_special;
+  if (linker.kind == MethodKind::LinkedSite) entry = quick_linkers.linked_site;
+  if (linker.kind == MethodKind::InvokeBasic) {
+    entry = quick_linkers.invoke_basic;
+    quick_linkers.form_offset = handle_form.offset();
+    quick_linkers.entry_offset = form_entry.offset();
+  }
+  quick_linkers.method_offset = member_method.offset();
+  quick_linkers.target_offset = resolved_target.offset();
+  linker.entry.store(entry, std::memory_order_release);
+}
+
 }  // namespace
+
+QuickLinkers quick_linkers;
 
 Result<Method*> link_dynamic_site(Thread& thread, Class& caller, PoolIndex index) {
   if (Method* factory = TRY(link_lambda(thread, caller, index))) return factory;
@@ -240,6 +257,7 @@ Method& method_of_handle(Ref method_handle) {
 }
 
 Method* select_linked_target(Thread& thread, Method& linker, StackFrame* frame) {
+  if (linker.kind != MethodKind::Reflective && linker.entry == engine.linker_entry) quicken(linker);
   Value* arguments = thread.arguments;
   if (linker.kind == MethodKind::LinkedSite) {
     const LinkedSite& site = *linker.site;

@@ -21,6 +21,14 @@ Method* intrinsic_linker(const Method& declaration, std::string_view descriptor)
 // What a call of Method.invoke or its kin links to; see reflective_sites.h.
 Method& reflective_linker(Method& operation);
 
+// Generated code that does the work of select_linked_target for the common cases. A frameless method moves to its
+// entry after its first call, which is when the library's classes are certain to be loaded and the offsets known.
+struct QuickLinkers {
+  const uint8_t *invoke_basic, *link_to_static, *link_to_special, *link_to_dispatched, *linked_site;
+  std::atomic<uint32_t> form_offset, entry_offset, method_offset, target_offset;
+};
+extern QuickLinkers quick_linkers;
+
 // These never collect.
 Method& method_of_member_name(Ref member_name);
 Method& method_of_handle(Ref method_handle);  // form.vmentry

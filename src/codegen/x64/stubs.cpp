@@ -51,6 +51,7 @@ class StubGenerator : MacroAssembler {
     emit_runtime_stubs();
     emit_call_java();
     emit_method_entries();
+    emit_quick_linkers();
     emit_selector_stubs();
     emit_cached_call();
     emit_cached_type_test();
@@ -73,6 +74,10 @@ class StubGenerator : MacroAssembler {
   void enter() {
     push(rbp);
     mov(rbp, rsp);
+  }
+
+  void store_arguments() {
+    for (int i = 0; i < kArgumentRegisterCount; ++i) mov(qword[thread_argument(i)], kArgumentRegisters[i]);
   }
 
   void load_arguments() {
@@ -215,7 +220,8 @@ class StubGenerator : MacroAssembler {
     jmp(runtime(RuntimeCall::ThrowAbstract));
 
     begin(engine.linker_entry);
-    for (int i = 0; i < kArgumentRegisterCount; ++i) mov(qword[thread_argument(i)], kArgumentRegisters[i]);
+    L(linker_);
+    store_arguments();
     enter();
     mov(rdi, r15);
     mov(rsi, rbx);
@@ -224,6 +230,64 @@ class StubGenerator : MacroAssembler {
     pop(rbp);
     mov(rbx, rax);
     load_arguments();
+    jmp(qword[rbx + offsetof(Method, entry)]);
+  }
+
+  // A null receiver is left to the general entry.
+  void emit_quick_linkers() {
+    auto follow = [&](const Reg32& result, size_t offset_field) {
+      mov(r13d, dword[r12 + offset_field]);
+      mov(result, dword[r13 + rax * 8]);
+    };
+    auto load_member_target = [&] {
+      follow(eax, offsetof(QuickLinkers, method_offset));
+      follow(ebx, offsetof(QuickLinkers, target_offset));
+    };
+    auto begin_linker = [&](const uint8_t*& entry, bool has_receiver) {
+      begin(entry);
+      mov(r12, reinterpret_cast<uintptr_t>(&quick_linkers));
+      if (!has_receiver) return;
+      test(esi, esi);
+      jz(linker_);
+    };
+    auto load_last_argument_target = [&] {
+      store_arguments();
+      movzx(eax, word[rbx + offsetof(Method, argument_slots)]);
+      mov(eax, dword[thread_argument(0) + rax * 8 - 8]);
+      load_member_target();
+    };
+
+    begin_linker(quick_linkers.invoke_basic, true);
+    mov(eax, esi);
+    follow(eax, offsetof(QuickLinkers, form_offset));
+    follow(eax, offsetof(QuickLinkers, entry_offset));
+    load_member_target();
+    jmp(qword[rbx + offsetof(Method, entry)]);
+
+    for (bool has_receiver : {false, true}) {
+      begin_linker(has_receiver ? quick_linkers.link_to_special : quick_linkers.link_to_static, has_receiver);
+      load_last_argument_target();
+      jmp(qword[rbx + offsetof(Method, entry)]);
+    }
+
+    begin_linker(quick_linkers.link_to_dispatched, true);
+    load_last_argument_target();
+    load_class(rax, rsi);
+    jmp(select_and_enter_);
+
+    Label ready;
+    begin(quick_linkers.linked_site);
+    movzx(r13d, word[rbx + offsetof(Method, argument_slots)]);
+    mov(rbx, qword[rbx + offsetof(Method, site)]);
+    mov(rax, qword[rbx + offsetof(LinkedSite, appendix)]);
+    mov(rbx, qword[rbx + offsetof(LinkedSite, target)]);
+    test(rax, rax);
+    jz(ready);
+    store_arguments();
+    mov(eax, dword[rax]);
+    mov(qword[thread_argument(0) + r13 * 8], rax);
+    load_arguments();
+    L(ready);
     jmp(qword[rbx + offsetof(Method, entry)]);
   }
 
@@ -367,6 +431,7 @@ class StubGenerator : MacroAssembler {
     jump_to_miss(fill_call_cache);
 
     L(uncached);
+    L(select_and_enter_);
     movzx(r13d, word[rbx + offsetof(Method, vtable_index)]);
     cmp(r13d, Method::kNoVtableIndex);
     je(through_selectors, T_SHORT);
@@ -397,6 +462,7 @@ class StubGenerator : MacroAssembler {
   std::vector<std::pair<const uint8_t**, size_t>> entries_;
   const uint8_t* call_java_ = nullptr;
   Label runtime_[static_cast<int>(RuntimeCall::Count)];
+  Label linker_, select_and_enter_;
   Label divert_, miss_, interface_dispatch_, subtype_test_;
 };
 
