@@ -38,8 +38,9 @@ set_source_files_properties(src/heap/cards.cpp src/heap/compaction.cpp src/heap/
                             PROPERTIES COMPILE_OPTIONS -march=x86-64-v3)
 target_link_libraries(vm PUBLIC Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # Only optimized code calls these, and the optimizer runs only on such a processor.
-set_source_files_properties(src/runtime/x64/leaf_routines.cpp PROPERTIES COMPILE_OPTIONS
-                            "-march=x86-64-v3;-Wno-ignored-attributes")
+file(GLOB leaf_sources src/runtime/x64/leaf_*.cpp)
+set_source_files_properties(${leaf_sources} PROPERTIES COMPILE_OPTIONS
+                            "-march=x86-64-v3;-maes;-mpclmul;-msha;-Wno-ignored-attributes")
 
 # JNI libraries bring their own libstdc++, so ours is linked in and hidden.
 add_library(jvm SHARED)

@@ -1,95 +1,185 @@
-// Library methods whose work a vector routine does, and native mathematics without the JNI transition.
+// Library methods whose work a leaf routine does, and native mathematics without the JNI transition.
 
 #include "optimizer/intrinsics.h"
 #include "optimizer/types.h"
 #include "runtime/engine.h"
+#include "runtime/known.h"
 #include "runtime/leaf_routines.h"
+#include "runtime/math_functions.h"
 
 namespace ijen::ir {
 namespace {
 
-// The memory that a routine writes is that of the last array among its arguments.
-enum class Effect : uint8_t { Reads, Writes };
+// The elements that a routine writes. kLastArray is that among its arguments.
+constexpr Kind kNothing = Kind::Void, kLastArray = Kind::Reference;
+constexpr float kEqualLengths = 0.6F, kFitsOneWord = 0.6F;
 
-Kind last_array_kind(const Method& method) {
-  Kind kind = Kind::Void;
+Alias written_alias(const Method& method, Kind written) {
+  if (written == kNothing) return alias::kThread;
+  Kind last = Kind::Void;
   for (std::string_view type : Parameters(method.descriptor())) {
-    if (type.front() == '[') kind = kind_of(type.substr(1));
+    if (type.front() == '[') last = kind_of(type.substr(1));
   }
-  return kind;
+  return alias::of_array(written == kLastArray ? last : written);
 }
 
-Node* add_leaf_call(const IntrinsicCall& call, Op op, Rep rep, const void* function, Alias alias) {
+template <class Function>
+Node* add_leaf_call(const IntrinsicCall& call, Op op, Rep rep, Function* function, Kind written = kNothing) {
   Node* node = call.graph.new_node(op, rep, call.invocation.arguments);
-  node->leaf = call.graph.arena.make<LeafFunction>(LeafFunction{call.invocation.target->name(), function});
-  node->access.alias = alias;
+  node->leaf = call.graph.arena.make<LeafFunction>(
+      LeafFunction{call.invocation.target->name(), reinterpret_cast<const void*>(function)});
+  node->access.alias = written_alias(*call.invocation.target, written);
   return call.builder.add(node);
 }
 
-template <auto kRoutine, Effect kEffect = Effect::Reads>
+// A routine that declines has done nothing, so the interpreter can make the call.
+template <auto kRoutine, Kind kWritten = kNothing>
 bool routine(const IntrinsicCall& call) {
   if (call.parser.saw(Surprise::WrongValue)) return false;
-  Alias written =
-      kEffect == Effect::Writes ? alias::of_array(last_array_kind(*call.invocation.target)) : alias::kThread;
-  Node* result = add_leaf_call(call, Op::CallLeaf, Rep::Int, reinterpret_cast<const void*>(kRoutine), written);
-  call.parser.guard({Condition::NotEqual, result, call.graph.int_constant(leaf::kDeclined)}, Surprise::WrongValue);
-  return call.give(call.invocation.result == Kind::Void ? nullptr : result);
+  Node* result = add_leaf_call(call, Op::CallLeaf, Rep::Int, kRoutine, kWritten);
+  Node* declined = call.graph.int_constant(leaf::kDeclined);
+  call.parser.guard({Condition::NotEqual, result, declined}, Surprise::WrongValue);
+  if (call.builder.is_live()) call.builder.block()->nodes.back()->assumes_failure = true;
+  if (call.invocation.result != Kind::Reference)
+    return call.give(call.invocation.result == Kind::Void ? nullptr : result);
+  // A method that gives an array gives the one that it was handed to fill.
+  size_t last = call.invocation.arguments.size() - 1;
+  return call.give(call[last]->rep == Rep::Ref ? call[last] : call[last - 1]);
 }
 
-bool equals(const IntrinsicCall& call) {
-  Node* result =
-      add_leaf_call(call, Op::CallLeaf, Rep::Int, reinterpret_cast<const void*>(&leaf::arrays_equal), alias::kThread);
+template <auto kRoutine>
+bool unfailing(const IntrinsicCall& call) {
+  return call.give(add_leaf_call(call, Op::CallLeaf, Rep::Int, kRoutine));
+}
+
+template <bool (*kIsSupported)(), bool (*kBuild)(const IntrinsicCall&)>
+bool where(const IntrinsicCall& call) {
+  return kIsSupported() && kBuild(call);
+}
+
+bool arrays_equal(const IntrinsicCall& call) {
+  Node* result = add_leaf_call(call, Op::CallLeaf, Rep::Int, &leaf::arrays_equal);
   result->type = type_of_kind(Kind::Boolean);
   return call.give(result);
+}
+
+// Many texts differ in length, or fit the first word of their array, all of which may be read since objects are
+// aligned.
+bool texts_equal(const IntrinsicCall& call) {
+  GraphBuilder& builder = call.builder;
+  call.parser.check_not_null(call[0]);
+  call.parser.check_not_null(call[1]);
+  Outcomes answers(call.graph.arena);
+  Node* length = builder.length_of(call[0]);
+  Block* other_length = builder.fork({Condition::Equal, length, builder.length_of(call[1])}, kEqualLengths);
+  Block* other_size =
+      builder.fork({Condition::Below, builder.binary(Op::Add, length, -1), call.graph.int_constant(8)}, kFitsOneWord);
+  auto first_word = [&](Node* text) {
+    constexpr Access kWord{
+        .offset = kElementsOffset, .alias = alias::of_array(Kind::Byte), .kind = Kind::Long, .is_unsafe = true};
+    return builder.load(text, call.graph.int_constant(0), kWord, any_value(Rep::Long));
+  };
+  Node* difference = builder.binary(Op::Xor, first_word(call[0]), first_word(call[1]));
+  Node* within =
+      builder.binary(Op::Shl, difference, builder.add(Op::Neg, Rep::Int, {builder.binary(Op::Shl, length, 3)}));
+  builder.yield(answers, builder.boolean({Condition::Equal, within, call.graph.integer(Rep::Long, 0)}));
+  builder.resume(other_size);
+  Node* answer = add_leaf_call(call, Op::CallLeaf, Rep::Int, &leaf::arrays_equal);
+  answer->type = type_of_kind(Kind::Boolean);
+  builder.yield(answers, answer);
+  call.give(builder.merge(answers.span()));
+  builder.resume(other_length);
+  return call.give_int(0);
+}
+
+// BigInteger.multiply passes no array for the product.
+bool multiply_magnitudes(const IntrinsicCall& call) {
+  if (!call[4]->is_zero() || call.parser.saw(Surprise::WrongValue)) return false;
+  Node* length = call.builder.binary(Op::Add, call[1], call[3]);
+  call.parser.guard({Condition::GreaterEqual, length, call.graph.int_constant(0)}, Surprise::WrongValue);
+  Invocation filling = call.invocation;
+  filling.arguments = call.graph.arena.copy(filling.arguments);
+  filling.arguments[4] =
+      call.parser.allocate_array(call.graph.class_constant(primitive_array_class(Kind::Int)), Kind::Int, length);
+  return routine<leaf::multiply_magnitudes, kLastArray>({call.parser, call.builder, call.graph, filling});
+}
+
+template <auto kFunction>
+bool function(const IntrinsicCall& call) {
+  return call.give(add_leaf_call(call, Op::CallPure, Rep::Double, kFunction));
 }
 
 // The library's function ignores its JNIEnv and its class, and those are not in floating-point registers. Calling the
 // very same function gives the same result in every tier.
 bool native_function(const IntrinsicCall& call) {
   const Method& target = *call.invocation.target;
-  void* function = target.kind == MethodKind::Native ? engine.native_function(target) : nullptr;
-  return function != nullptr && call.give(add_leaf_call(call, Op::CallPure, Rep::Double, function, alias::kThread));
+  if (target.kind != MethodKind::Native) return false;
+  const MathFunction* own = find_math_function(target);
+  const void* function = own != nullptr ? own->function : engine.native_function(target);
+  return function != nullptr && call.give(add_leaf_call(call, Op::CallPure, Rep::Double, function));
 }
 
 constexpr std::string_view kLatin1 = "java/lang/StringLatin1", kUtf16 = "java/lang/StringUTF16";
 constexpr std::string_view kCoding = "java/lang/StringCoding", kArrays = "java/util/Arrays";
+constexpr std::string_view kCrc32 = "java/util/zip/CRC32", kCrc32c = "java/util/zip/CRC32C";
+constexpr std::string_view kAes = "com/sun/crypto/provider/AESCrypt", kBigInteger = "java/math/BigInteger";
+constexpr std::string_view kStrictMath = "java/lang/StrictMath";
+constexpr auto kCiphers = leaf::has_cipher_instructions, kDigests = leaf::has_digest_instructions;
 
 constexpr Intrinsic kIntrinsics[] = {
-    {kLatin1, "equals", "", equals},
+    {kLatin1, "equals", "", texts_equal},
     {kLatin1, "compareTo", "([B[B)", routine<leaf::compare_latin1>},
     {kLatin1, "hashCode", "", routine<leaf::hash_latin1>},
     {kLatin1, "indexOfChar", "", routine<leaf::find_latin1_character>},
     {kLatin1, "indexOf", "([BI[BII)", routine<leaf::find_latin1>},
-    {kLatin1, "inflate", "([BI[", routine<leaf::inflate, Effect::Writes>},
-    {kUtf16, "equals", "", equals},
+    {kLatin1, "inflate", "([BI[", routine<leaf::inflate, kLastArray>},
+    {kUtf16, "equals", "", texts_equal},
     {kUtf16, "compareTo", "([B[B)", routine<leaf::compare_utf16>},
     {kUtf16, "indexOfChar", "", routine<leaf::find_utf16_character>},
-    {kUtf16, "getChars", "([BII[CI)", routine<leaf::copy_utf16, Effect::Writes>},
-    {kUtf16, "compress", "([CI[B", routine<leaf::compress, Effect::Writes>},
-    {kUtf16, "compress", "([BI[B", routine<leaf::compress, Effect::Writes>},
+    {kUtf16, "getChars", "([BII[CI)", routine<leaf::copy_utf16, kLastArray>},
+    {kUtf16, "compress", "([CI[B", routine<leaf::compress, kLastArray>},
+    {kUtf16, "compress", "([BI[B", routine<leaf::compress, kLastArray>},
     {kCoding, "hasNegatives", "", routine<leaf::has_negatives>},
-    {kCoding, "implEncodeISOArray", "", routine<leaf::encode_latin1, Effect::Writes>},
-    {kCoding, "implEncodeAsciiArray", "", routine<leaf::encode_ascii, Effect::Writes>},
-    {"sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "", routine<leaf::encode_latin1, Effect::Writes>},
+    {kCoding, "implEncodeISOArray", "", routine<leaf::encode_latin1, kLastArray>},
+    {kCoding, "implEncodeAsciiArray", "", routine<leaf::encode_ascii, kLastArray>},
+    {"sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "", routine<leaf::encode_latin1, kLastArray>},
     {"jdk/internal/util/ArraysSupport", "vectorizedMismatch", "", routine<leaf::mismatch>},
-    {kArrays, "equals", "([B[B)", equals},
-    {kArrays, "equals", "([C[C)", equals},
-    {kArrays, "equals", "([I[I)", equals},
-    {kArrays, "equals", "([J[J)", equals},
-    {kArrays, "fill", "([BB)", routine<leaf::fill, Effect::Writes>},
-    {kArrays, "fill", "([ZZ)", routine<leaf::fill, Effect::Writes>},
-    {kArrays, "fill", "([CC)", routine<leaf::fill, Effect::Writes>},
-    {kArrays, "fill", "([SS)", routine<leaf::fill, Effect::Writes>},
-    {kArrays, "fill", "([II)", routine<leaf::fill, Effect::Writes>},
-    {kArrays, "fill", "([JJ)", routine<leaf::fill, Effect::Writes>},
-    {kArrays, "fill", "([BIIB)", routine<leaf::fill_range, Effect::Writes>},
-    {kArrays, "fill", "([ZIIZ)", routine<leaf::fill_range, Effect::Writes>},
-    {kArrays, "fill", "([CIIC)", routine<leaf::fill_range, Effect::Writes>},
-    {kArrays, "fill", "([SIIS)", routine<leaf::fill_range, Effect::Writes>},
-    {kArrays, "fill", "([IIII)", routine<leaf::fill_range, Effect::Writes>},
-    {kArrays, "fill", "([JIIJ)", routine<leaf::fill_range, Effect::Writes>},
-    {"java/lang/StrictMath", "*", "(D)D", native_function},
-    {"java/lang/StrictMath", "*", "(DD)D", native_function},
+    {kArrays, "equals", "([B[B)", arrays_equal},
+    {kArrays, "equals", "([C[C)", arrays_equal},
+    {kArrays, "equals", "([I[I)", arrays_equal},
+    {kArrays, "equals", "([J[J)", arrays_equal},
+    {kArrays, "fill", "([BB)", routine<leaf::fill, kLastArray>},
+    {kArrays, "fill", "([ZZ)", routine<leaf::fill, kLastArray>},
+    {kArrays, "fill", "([CC)", routine<leaf::fill, kLastArray>},
+    {kArrays, "fill", "([SS)", routine<leaf::fill, kLastArray>},
+    {kArrays, "fill", "([II)", routine<leaf::fill, kLastArray>},
+    {kArrays, "fill", "([JJ)", routine<leaf::fill, kLastArray>},
+    {kArrays, "fill", "([BIIB)", routine<leaf::fill_range, kLastArray>},
+    {kArrays, "fill", "([ZIIZ)", routine<leaf::fill_range, kLastArray>},
+    {kArrays, "fill", "([CIIC)", routine<leaf::fill_range, kLastArray>},
+    {kArrays, "fill", "([SIIS)", routine<leaf::fill_range, kLastArray>},
+    {kArrays, "fill", "([IIII)", routine<leaf::fill_range, kLastArray>},
+    {kArrays, "fill", "([JIIJ)", routine<leaf::fill_range, kLastArray>},
+    {kCrc32, "update", "(II)", where<kCiphers, unfailing<leaf::crc32_byte>>},
+    {kCrc32, "updateBytes0", "", where<kCiphers, unfailing<leaf::crc32_array>>},
+    {kCrc32, "updateByteBuffer0", "", where<kCiphers, unfailing<leaf::crc32_memory>>},
+    {kCrc32c, "updateBytes", "", unfailing<leaf::crc32c_array>},
+    {kCrc32c, "updateDirectByteBuffer", "", unfailing<leaf::crc32c_memory>},
+    {"sun/security/provider/SHA", "implCompress0", "", where<kDigests, routine<leaf::sha1_block, Kind::Int>>},
+    {"sun/security/provider/SHA2", "implCompress0", "", where<kDigests, routine<leaf::sha256_block, Kind::Int>>},
+    {kAes, "implEncryptBlock", "", where<kCiphers, routine<leaf::aes_encrypt, kLastArray>>},
+    {kAes, "implDecryptBlock", "", where<kCiphers, routine<leaf::aes_decrypt, kLastArray>>},
+    {"com/sun/crypto/provider/GHASH", "processBlocks", "", where<kCiphers, routine<leaf::ghash_blocks, kLastArray>>},
+    {kBigInteger, "implMultiplyToLen", "", multiply_magnitudes},
+    {kBigInteger, "implSquareToLen", "", routine<leaf::square_magnitude, kLastArray>},
+    {kBigInteger, "implMontgomeryMultiply", "", routine<leaf::montgomery_multiply, kLastArray>},
+    {kBigInteger, "implMontgomerySquare", "", routine<leaf::montgomery_square, kLastArray>},
+    {kStrictMath, "asin", "", function<strict_asin>},
+    {kStrictMath, "acos", "", function<strict_acos>},
+    {kStrictMath, "*", "(D)D", native_function},
+    {kStrictMath, "*", "(DD)D", native_function},
+    {"java/lang/Math", "*", "(D)D", native_function},
+    {"java/lang/Math", "pow", "", native_function},
 };
 
 }  // namespace

@@ -1,10 +1,10 @@
 // The instructions that touch only the frame: constants, locals, arithmetic, branches, returns and locks.
 
 #include <algorithm>
-#include <cmath>
 
 #include "optimizer/parser.h"
 #include "optimizer/types.h"
+#include "runtime/math_functions.h"
 
 namespace ijen::ir {
 namespace {
@@ -19,8 +19,6 @@ constexpr size_t kMostLocks = 32;
 constexpr Kind kArrayKinds[] = {Kind::Int,       Kind::Long, Kind::Float, Kind::Double,
                                 Kind::Reference, Kind::Byte, Kind::Char,  Kind::Short};
 
-float float_remainder(float a, float b) { return std::fmod(a, b); }
-double double_remainder(double a, double b) { return std::fmod(a, b); }
 const LeafFunction kFloatRemainder{"frem", reinterpret_cast<const void*>(&float_remainder)};
 const LeafFunction kDoubleRemainder{"drem", reinterpret_cast<const void*>(&double_remainder)};
 

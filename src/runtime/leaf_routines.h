@@ -39,4 +39,26 @@ int32_t mismatch(Ref a, int64_t a_offset, Ref b, int64_t b_offset, int32_t count
 int32_t fill_range(Ref array, int32_t from, int32_t end, int64_t value);
 int32_t fill(Ref array, int64_t value);
 
+// BigInteger's products.
+int32_t multiply_magnitudes(Ref a, int32_t a_length, Ref b, int32_t b_length, Ref product);
+int32_t square_magnitude(Ref a, int32_t length, Ref product);
+int32_t montgomery_multiply(Ref a, Ref b, Ref modulus, int32_t length, int64_t inverse, Ref product);
+int32_t montgomery_square(Ref a, Ref modulus, int32_t length, int64_t inverse, Ref product);
+
+// A checksum may be any number, so these never decline: their callers in the library have checked the range.
+int32_t crc32c_array(int32_t remainder, Ref bytes, int32_t start, int32_t end);
+int32_t crc32c_memory(int32_t remainder, const uint8_t* address, int32_t start, int32_t end);
+bool has_cipher_instructions();  // For CRC-32, AES and GHASH.
+int32_t crc32_byte(int32_t crc, int32_t byte);
+int32_t crc32_array(int32_t crc, Ref bytes, int32_t start, int32_t count);
+int32_t crc32_memory(int32_t crc, const uint8_t* address, int32_t start, int32_t count);
+
+int32_t aes_encrypt(Ref cipher, Ref from, int32_t from_index, Ref to, int32_t to_index);
+int32_t aes_decrypt(Ref cipher, Ref from, int32_t from_index, Ref to, int32_t to_index);
+int32_t ghash_blocks(Ref bytes, int32_t start, int32_t blocks, Ref state, Ref key);
+
+bool has_digest_instructions();
+int32_t sha1_block(Ref digest, Ref bytes, int32_t start);
+int32_t sha256_block(Ref digest, Ref bytes, int32_t start);
+
 }  // namespace ijen::leaf

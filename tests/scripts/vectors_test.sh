@@ -12,3 +12,5 @@ for method in integers narrow wide overlapping; do prints 1 count VectorsDone Ve
 for method in reals reductions; do prints 2 count VectorsDone VectorLoops "$method"; done
 prints 0 count VectorsDone VectorLoops sequential
 prints 2 count 'CallLeaf fill' TextRoutines fillAndCopy
+prints 1 count 'CallPure acos' NumberRoutines exactMathematics
+prints 1 count 'CallPure pow' NumberRoutines quickMathematics

@@ -1,7 +1,7 @@
 // The templates for arithmetic, conversions and comparisons.
-#include <cmath>
 
 #include "baseline/x64/templates.h"
+#include "runtime/math_functions.h"
 
 namespace ijen {
 namespace {
@@ -13,9 +13,6 @@ Xbyak::Reg32e sized(const Xbyak::Reg64& value, Kind kind) {
 }
 
 bool is_floating(Kind kind) { return kind == Kind::Float || kind == Kind::Double; }
-
-float float_remainder(float left, float right) { return std::fmod(left, right); }
-double double_remainder(double left, double right) { return std::fmod(left, right); }
 
 }  // namespace
 

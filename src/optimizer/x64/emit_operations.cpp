@@ -95,8 +95,13 @@ void Emitter::emit_integer_arithmetic() {
 void Emitter::emit_floating_arithmetic() {
   bool single = instruction_->rep == Rep::Float;
   Xmm result = floating(instruction_->output_register);
-  Xmm a = floating(operand(0).reg);
-  RegisterOrMemory b = source(operand(1), bits_of(instruction_->rep));
+  // Only the second operand can be in memory. If the first is there, the operation commutes.
+  const Operand* first = &operand(0);
+  const Operand* second = &operand(1);
+  if (first->reg == lir::kNoRegister) std::swap(first, second);
+  Xmm a = first->reg != lir::kNoRegister ? floating(first->reg) : result;
+  if (first->reg == lir::kNoRegister) copy(instruction_->output_register, *first, instruction_->rep);
+  RegisterOrMemory b = source(*second, bits_of(instruction_->rep));
   switch (instruction_->op) {
     case Op::Add: return single ? vaddss(result, a, b) : vaddsd(result, a, b);
     case Op::Sub: return single ? vsubss(result, a, b) : vsubsd(result, a, b);

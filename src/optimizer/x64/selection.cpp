@@ -121,7 +121,7 @@ void Selector::select_arithmetic(const Node* node) {
   bool commutes = node->has(ir::effect::kCommutes);
   if (commutes && is_memory_candidate(a) && !is_memory_candidate(b) && !b->is(Op::Constant)) std::swap(a, b);
   Draft draft = begin(node, 2);
-  draft[0] = floating ? in_register(a) : anywhere(a);
+  draft[0] = floating && !commutes ? in_register(a) : anywhere(a);
   // These two read their operand twice.
   draft[1] = node->is(Op::Min) || node->is(Op::Max) ? in_register(b) : anywhere_or_memory(draft, b);
   if (!floating && !commutes) make_late(draft, 1);

@@ -1,11 +1,12 @@
 // Most texts and copies are short, so each routine is written for its tail first: one whole vector, with the lanes past
-// the end ignored, or two pieces that overlap. CMake compiles this file for x86-64-v3.
-
-#include "runtime/leaf_routines.h"
+// the end ignored, or two pieces that overlap.
 
 #include <immintrin.h>
 
 #include <cstring>
+
+#include "runtime/leaf_routines.h"
+#include "runtime/x64/leaf_memory.h"
 
 namespace ijen::leaf {
 namespace {
@@ -13,26 +14,6 @@ namespace {
 using Vector = __m256i;
 constexpr size_t kVectorBytes = sizeof(Vector);
 constexpr size_t kPageBytes = 4096;
-
-template <class T>
-T read(const uint8_t* at) {
-  T value;
-  std::memcpy(&value, at, sizeof value);
-  return value;
-}
-
-template <class T>
-void write(uint8_t* at, T value) {
-  std::memcpy(at, &value, sizeof value);
-}
-
-uint8_t* data(Ref array, size_t offset = 0) { return array.elements<uint8_t>() + offset; }
-size_t bytes_in(Ref array) { return static_cast<size_t>(array.length()) << array.shape().element_shift; }
-
-// Whether the array has `count` units of 1 << shift bytes from `index` on.
-bool has_range(Ref array, int32_t index, int32_t count, int shift) {
-  return array && (index | count) >= 0 && (static_cast<size_t>(index) + count) << shift <= bytes_in(array);
-}
 
 [[gnu::noinline]] Vector read_at_page_end(const uint8_t* at, size_t bytes) {
   Vector lanes = _mm256_setzero_si256();

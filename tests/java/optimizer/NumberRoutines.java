@@ -1,0 +1,110 @@
+// skip: gc interpreter
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
+import java.util.zip.Checksum;
+import javax.crypto.Cipher;
+import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
+
+/** Checksums, ciphers, big products and mathematics give the same once leaf routines have replaced the library's code. */
+public class NumberRoutines {
+    interface Work {
+        long run(Random random) throws Exception;
+    }
+
+    static byte[] bytes(Random random, int length) {
+        byte[] bytes = new byte[length];
+        random.nextBytes(bytes);
+        return bytes;
+    }
+
+    static long checksum(Checksum sum, Random random, ByteBuffer direct) {
+        byte[] bytes = bytes(random, 3 + random.nextInt(300));
+        sum.update(bytes, 3, bytes.length - 3);
+        sum.update(random.nextInt());
+        sum.update(direct.clear().put(bytes).flip().position(1));
+        return sum.getValue();
+    }
+
+    static long ciphers(Cipher blocks, Cipher authenticated, Random random) throws Exception {
+        SecretKeySpec key = new SecretKeySpec(bytes(random, 16 + 8 * random.nextInt(3)), "AES");
+        blocks.init(random.nextBoolean() ? Cipher.ENCRYPT_MODE : Cipher.DECRYPT_MODE, key);
+        authenticated.init(Cipher.ENCRYPT_MODE, key, new GCMParameterSpec(128, bytes(random, 12)));
+        return Arrays.hashCode(authenticated.doFinal(blocks.doFinal(bytes(random, 16 * random.nextInt(12)))));
+    }
+
+    static BigInteger number(Random random, int mostBits) {
+        int bits = 1 + random.nextInt(mostBits);
+        return random.nextInt(8) == 0 ? BigInteger.ONE.shiftLeft(bits).subtract(BigInteger.ONE) : new BigInteger(bits, random);
+    }
+
+    static long products(Random random) {
+        BigInteger a = number(random, 1500), b = number(random, 300);
+        return a.multiply(b).hashCode() + 3L * a.multiply(a).hashCode() + 5L * a.modPow(number(random, 12), b.setBit(0)).hashCode();
+    }
+
+    static final double[] EDGES = {0, -0.0, 1, -1, 0.5, -0.5, 0.975, 1e-9, 1e-18, 2, -7, 0x1p53, 1e300, Double.NaN,
+                                   Double.NEGATIVE_INFINITY};
+
+    static double real(Random random) {
+        return random.nextInt(4) == 0 ? EDGES[random.nextInt(EDGES.length)] : 2 * random.nextDouble() - 1;
+    }
+
+    static long exactMathematics(Random random) {
+        long hash = 0;
+        for (int i = 0; i < 50; i++) {
+            double x = real(random), y = real(random), whole = Math.rint(40 * x);
+            double[] results = {StrictMath.asin(x), Math.acos(x), StrictMath.sin(x), Math.atan2(x, y), x % y, whole % Math.rint(9 * y),
+                                (float) whole % (float) y};
+            hash = hash * 31 + Arrays.hashCode(results);
+        }
+        return hash;
+    }
+
+    static double near(double strict, double quick) {
+        Check.that(Double.compare(strict, quick) == 0 || strict != quick && Math.abs(strict - quick) <= Math.ulp(strict),
+                   "Math is within an ulp of StrictMath");
+        return quick;
+    }
+
+    static long quickMathematics(Random random) {
+        double x = real(random), y = real(random);
+        return Arrays.hashCode(new double[] {
+            near(StrictMath.sin(x), Math.sin(x)), near(StrictMath.cos(x), Math.cos(x)), near(StrictMath.tan(x), Math.tan(x)),
+            near(StrictMath.exp(x), Math.exp(x)), near(StrictMath.log(x), Math.log(x)), near(StrictMath.pow(x, y), Math.pow(x, y))});
+    }
+
+    /** Returns a hash of the results. */
+    static int repeat(Work work) throws Exception {
+        long[] first = new long[200];
+        for (int round = 0; round < 60; round++) {
+            Random random = new Random(1);
+            for (int i = 0; i < first.length; i++) {
+                long result = work.run(random);
+                if (round == 0) first[i] = result;
+                Check.equal(first[i], result);
+            }
+        }
+        return Arrays.hashCode(first);
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        ByteBuffer direct = ByteBuffer.allocateDirect(512);
+        System.out.println(repeat(random -> checksum(new CRC32(), random, direct) ^ checksum(new CRC32C(), random, direct)));
+        for (String name : new String[] {"SHA-1", "SHA-224", "SHA-256"}) {
+            MessageDigest digest = MessageDigest.getInstance(name);
+            System.out.println(repeat(random -> Arrays.hashCode(digest.digest(bytes(random, random.nextInt(300))))));
+        }
+        Cipher blocks = Cipher.getInstance("AES/ECB/NoPadding");
+        Cipher authenticated = Cipher.getInstance("AES/GCM/NoPadding");
+        System.out.println(repeat(random -> ciphers(blocks, authenticated, random)));
+        System.out.println(repeat(NumberRoutines::products));
+        System.out.println(repeat(NumberRoutines::exactMathematics));
+        repeat(NumberRoutines::quickMathematics);
+    }
+}
