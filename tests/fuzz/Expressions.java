@@ -182,7 +182,9 @@ final class Expressions {
     }
 
     private String intQuery(String operand, int depth) {
-        return switch (random.nextInt(11)) {
+        return switch (random.nextInt(13)) {
+            case 11, 12 -> "Indirect." + pick("invoke", "construct", "update", "handle") + "(" + (chance(50) ? random.nextInt(3) : of("int", 0) + " & 3")
+                    + ", " + of(NODE, depth) + ", " + operand + ")";
             case 0 -> pick("Integer", "Long") + pick(".bitCount(", ".numberOfLeadingZeros(", ".numberOfTrailingZeros(", ".signum(") + operand + ")";
             case 1 -> pick("Long.compare(", "Long.compareUnsigned(", "Double.compare(") + of("long", depth) + ", " + operand + ")";
             case 2 -> "Float.floatToIntBits(" + of("float", depth) + ")";

@@ -31,5 +31,5 @@ grep -qx 'n=10n=02' ordinary || fail "wrong text: $(grep n= ordinary)"
 ! grep -E 'LambdaMetafactory|LambdaForm' ordinary || fail "java.lang.invoke ran"
 (($(grep -cF "String\$\$Concat" ordinary) == 1)) || fail "two sites of one shape did not share a class"
 
-"$IJEN" -verbose:class Sites unusual > unusual
+"$IJEN" -verbose:class Sites yes > unusual
 grep -q LambdaMetafactory unusual || fail "the factory did not run"
