@@ -20,8 +20,7 @@
 namespace ijen {
 namespace {
 
-// A buffer is zeroed just before it is filled, so the largest is what the first-level cache holds.
-constexpr size_t kSmallestBuffer = kKilobyte, kLargestBuffer = 32 * kKilobyte;
+constexpr size_t kSmallestClaim = 2 * kKilobyte, kLargestClaim = 512 * kKilobyte;
 // With less to do than this, waking other workers costs more than it saves.
 constexpr size_t kParallelSurvivors = 512 * kKilobyte, kParallelOld = 4 * kMegabyte;
 
@@ -33,13 +32,13 @@ CollectorStatistics statistics[2];
 HeapUsage peak;
 int64_t start_time = 0, soft_clock = 0;
 size_t expected_young_work = SIZE_MAX;
-size_t live_after_full = 0;
+size_t expected_promotion = 0, live_after_full = 0;
 
 CollectorStatistics& statistics_of(Extent extent) { return statistics[static_cast<int>(extent)]; }
 int64_t now() { return monotonic_nanoseconds() - start_time; }
 
 // Such an object would crowd Eden, and could only be promoted if it survived.
-bool is_large(size_t bytes) { return bytes > std::max(sizing.eden_size() / 4, kLargestBuffer); }
+bool is_large(size_t bytes) { return bytes > std::max(sizing.eden_size() / 4, 32 * kKilobyte); }
 
 Ref allocate_old(size_t bytes) {
   Ref object = object_at(spaces.old.claim_zeroed(bytes));
@@ -72,6 +71,8 @@ class Pause {
 
   ~Pause() {
     apply_sizes();
+    bool is_busy = cause_ == Cause::Allocation && expected_promotion >= kHugePageSize && worker_limit() > 1;
+    spaces.old.expect(is_busy ? expected_promotion : 0);
     record_.after_last = heap_usage();
     record_.metaspace_after_last = metaspace_usage();
     record_.last_end = now();
@@ -97,11 +98,12 @@ int young_workers() {
 
 void collect_young(RootSet& roots, Cause cause) {
   Pause pause(roots, Extent::Young, cause);
-  size_t eden_used = spaces.eden.used();
+  size_t eden_used = spaces.eden.used(), old_used = spaces.old.used();
   ScavengeResult result = scavenge(roots, {.tenuring_threshold = tenuring.threshold(), .workers = young_workers()});
   expected_young_work = result.survived() + result.dirty_cards * kCardBytes / 4;
   sizing.after_young_collection(pause.times(), eden_used);
   tenuring.after_young_collection(result, sizing.survivor_size());
+  expected_promotion = spaces.old.used() - old_used;
 }
 
 // The more memory is free, the longer an unused soft reference keeps its referent.
@@ -132,6 +134,7 @@ bool collect_full(RootSet& roots, Cause cause, Effort effort, size_t wanted) {
                                live_after_full + (sizing.can_hold(live_after_full + wanted) ? wanted : 0));
   // Pages are kept if the program is likely to fill them again soon.
   bool is_busy = cause != Cause::Explicit && cause != Cause::Idle;
+  spaces.old.expect(0);
   spaces.old.release_beyond(is_busy ? sizing.old_limit() : sizing.limits().initial);
   if (cause == Cause::Idle) {
     sizing.after_idling();
@@ -183,16 +186,27 @@ std::string reserve_heap() {
 }
 
 Ref try_allocate(AllocationBuffer& buffer, uint64_t& allocated_bytes, size_t bytes) {
-  // A thread that allocates little gets small buffers, so that thousands of threads do not use up Eden.
-  size_t buffer_bytes = std::min<size_t>(allocated_bytes, sizing.eden_size() / 16) / 8;
-  buffer_bytes = align_up(std::clamp(buffer_bytes, kSmallestBuffer, kLargestBuffer), 64);
-  if (bytes <= buffer_bytes / 4 && options.stress_gc == 0) {
-    uintptr_t start = spaces.eden.claim_zeroed(buffer_bytes);
-    if (start == 0) return {};
-    retire(buffer, allocated_bytes);
-    allocated_bytes += buffer_bytes;
-    buffer = {(start + bytes) >> 3, (start + buffer_bytes) >> 3};
-    return object_at(start);
+  size_t words = bytes / 8;
+  // A thread that allocates little claims little, so that thousands of threads do not use up Eden.
+  size_t claim = std::min<size_t>(size_t{buffer.claimed} * 8 / 4, sizing.eden_size() / 16);
+  claim = align_up(std::clamp(claim, kSmallestClaim, kLargestClaim), 64);
+  if (buffer.top + words > buffer.reserve_end && bytes <= claim / 8 && options.stress_gc == 0) {
+    Ref start = object_at(spaces.eden.claim(claim));
+    if (!start) return {};
+    if (start.bits() != buffer.reserve_end) {
+      allocated_bytes -= (buffer.end - buffer.top) * 8;
+      buffer.top = buffer.end = start.bits();
+    }
+    buffer.reserve_end = start.bits() + claim / 8;
+    buffer.claimed += claim / 8;
+  }
+  if (buffer.top + words <= buffer.reserve_end) {
+    uint64_t end = align_up(std::max(buffer.top + words, buffer.end + kZeroedPieceBytes / 8), 8);
+    end = std::min<uint64_t>(end, buffer.reserve_end);
+    spaces.eden.zero(buffer.end * 8, (end - buffer.end) * 8);
+    allocated_bytes += (end - buffer.end) * 8;
+    buffer.end = end;
+    return Ref(std::exchange(buffer.top, buffer.top + words));
   }
   Ref object;
   if (!is_large(bytes)) {

@@ -15,7 +15,7 @@ namespace ijen {
 std::string reserve_heap();
 
 // These two never collect. Memory is zeroed, and must get its header before the next safepoint.
-// Null if a collection is due. `allocated_bytes` is the thread's total, which also sizes its next buffer.
+// Null if a collection is due. `allocated_bytes` is the thread's total.
 Ref try_allocate(AllocationBuffer& buffer, uint64_t& allocated_bytes, size_t bytes);
 void retire(AllocationBuffer& buffer, uint64_t& allocated_bytes);
 

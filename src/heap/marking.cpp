@@ -63,6 +63,7 @@ class alignas(64) Marker {
         if (!task.is_range()) [[likely]] {
           Ref object = queue[entered++ % kQueueSize] = task.object();
           __builtin_prefetch(object.address());
+          __builtin_prefetch(object.address() + 24);
           __builtin_prefetch(&map_.card_of(object), 1);
           continue;
         }

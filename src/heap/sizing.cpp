@@ -10,6 +10,9 @@ namespace {
 constexpr size_t kSmallestYoung = 12 * kMegabyte;
 constexpr size_t kSmallestHeadroom = 16 * kMegabyte;
 constexpr double kCostlyYoungShare = 0.02, kCheapYoungShare = 0.004;
+// In nanoseconds for each byte allocated. Allocating in an Eden that has outgrown the cache costs about this much more,
+// so collections that are cheaper than that are not worth avoiding, however large their share of the time.
+constexpr double kCostlyYoungByte = 0.03, kCheapYoungByte = 0.012;
 constexpr double kWantedFullShare = 0.02;
 
 size_t scaled(size_t bytes, double factor) { return static_cast<size_t>(static_cast<double>(bytes) * factor); }
@@ -26,13 +29,15 @@ Sizing::Sizing(const HeapLimits& limits)
 void Sizing::after_young_collection(PauseTimes times, size_t eden_used) {
   if (limits_.young_is_fixed || eden_used < eden_size_ / 2) return;
   young_share_ = (young_share_ + times.share()) / 2;
-  double factor = 1;
-  if (young_share_ > kCostlyYoungShare) factor = young_share_ > 3 * kCostlyYoungShare ? 2 : 1.3;
-  if (young_share_ < kCheapYoungShare) factor = 0.9;
+  young_byte_cost_ = (young_byte_cost_ + static_cast<double>(times.paused) / static_cast<double>(eden_used)) / 2;
+  double excess = std::min(young_share_ / kCostlyYoungShare, young_byte_cost_ / kCostlyYoungByte);
+  double factor = excess > 3 ? 2 : excess > 1 ? 1.3 : 1;
+  if (young_share_ < kCheapYoungShare || young_byte_cost_ < kCheapYoungByte) factor = 0.8;
   // When most of what is allocated lives long, no size makes collections cheap, so growth needs a bound of its own.
   size_t bound = std::min(limits_.largest_young, std::max({144 * kMegabyte, live_ / 2, limits_.initial / 3}));
   wanted_young_ = std::min(std::max(scaled(wanted_young_, factor), kSmallestYoung), bound);
   young_share_ /= factor;
+  young_byte_cost_ /= factor;
   divide();
 }
 
@@ -45,7 +50,7 @@ void Sizing::after_full_collection(PauseTimes times, size_t live) {
 
 void Sizing::after_idling() {
   if (!limits_.young_is_fixed) wanted_young_ = std::min(kSmallestYoung, limits_.largest_young);
-  young_share_ = 0;
+  young_share_ = young_byte_cost_ = 0;
   divide();
 }
 

@@ -48,7 +48,7 @@ class Sizing {
 
   HeapLimits limits_;
   size_t wanted_young_ = 0, live_ = 0, headroom_ = 0;
-  double young_share_ = 0;
+  double young_share_ = 0, young_byte_cost_ = 0;
   size_t eden_size_ = 0, survivor_size_ = 0, old_limit_ = 0;
 };
 

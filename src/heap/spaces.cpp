@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "heap/pins.h"
+#include "heap/prefault.h"
 #include "heap/virtual_memory.h"
 
 namespace ijen {
@@ -47,8 +48,12 @@ uintptr_t Space::claim(size_t bytes, size_t alignment) {
 
 uintptr_t Space::claim_zeroed(size_t bytes) {
   uintptr_t start = claim(bytes);
-  if (start != 0 && start < untouched_) std::memset(pointer_to(start), 0, std::min(bytes, untouched_ - start));
+  if (start != 0) zero(start, bytes);
   return start;
+}
+
+void Space::zero(uintptr_t start, size_t bytes) const {
+  if (start < untouched_) std::memset(pointer_to(start), 0, std::min(bytes, untouched_ - start));
 }
 
 void Space::set_top(uintptr_t top) { untouched_ = std::max(untouched_, top_.exchange(top)); }
@@ -66,15 +71,22 @@ void Space::clear_with_poison() {
   set_capacity(bytes);
 }
 
+void Space::expect(size_t bytes) {
+  uintptr_t end = std::min(top() + bytes, end_);
+  prefault_in_background(std::max(top(), untouched_), end);
+  prefaulted_ = std::max(prefaulted_, end);
+}
+
 void Space::release_beyond(size_t bytes) {
   uintptr_t kept = align_up(std::max(start_ + bytes, top()), kHugePageSize);
-  if (kept >= untouched_) return;
+  uintptr_t touched_end = align_up(std::max(untouched_, prefaulted_), kHugePageSize);
+  if (kept >= touched_end) return;
   bool whole = true;
-  uintptr_t touched_end = align_up(untouched_, kHugePageSize);
   for (const StrandedArray& array : stranded_arrays()) whole &= array.end <= kept || array.start >= touched_end;
   if (!whole) return;
   release_pages(kept, touched_end);
-  untouched_ = kept;
+  untouched_ = std::min(untouched_, kept);
+  prefaulted_ = 0;
 }
 
 }  // namespace ijen

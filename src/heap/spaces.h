@@ -19,6 +19,7 @@ class Space {
   // Any thread. Zero if the space is full. The memory may hold anything.
   uintptr_t claim(size_t bytes, size_t alignment = 8);
   uintptr_t claim_zeroed(size_t bytes);
+  void zero(uintptr_t start, size_t bytes) const;  // Claimed memory that has not been written since.
 
   uintptr_t start() const { return start_; }
   uintptr_t top() const { return top_.load(std::memory_order_relaxed); }
@@ -32,6 +33,8 @@ class Space {
   void clear();
   // Overwrites the contents and, room permitting, starts again after them, so that stale references stay detectable.
   void clear_with_poison();
+  // Has the pages of the next `bytes` fetched in the background, unless they have been used before.
+  void expect(size_t bytes);
   // Returns to the OS what lies beyond the first `bytes`, and beyond the top.
   void release_beyond(size_t bytes);
 
@@ -39,6 +42,7 @@ class Space {
   uintptr_t base_ = 0, reserved_end_ = 0;
   uintptr_t start_ = 0, end_ = 0;
   uintptr_t untouched_ = 0;  // Memory above both this and the top is still zero.
+  uintptr_t prefaulted_ = 0;
   alignas(64) std::atomic<uintptr_t> top_{0};
 };
 

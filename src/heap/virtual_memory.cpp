@@ -33,6 +33,8 @@ void unreserve(void* start, size_t bytes) { munmap(start, bytes); }
 
 void release_pages(uintptr_t start, uintptr_t end) { advise(start, end, MADV_DONTNEED); }
 
+void populate_pages(uintptr_t start, uintptr_t end) { advise(start, end, MADV_POPULATE_WRITE); }
+
 void prefer_huge_pages(uintptr_t start, uintptr_t end) { advise(start, end, MADV_HUGEPAGE); }
 
 }  // namespace ijen

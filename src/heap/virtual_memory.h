@@ -21,6 +21,7 @@ void unreserve(void* start, size_t bytes);
 
 // Gives the whole pages inside the range back to the OS. They read as zero afterwards.
 void release_pages(uintptr_t start, uintptr_t end);
+void populate_pages(uintptr_t start, uintptr_t end);  // The opposite, but their contents stay.
 void prefer_huge_pages(uintptr_t start, uintptr_t end);
 
 }  // namespace ijen

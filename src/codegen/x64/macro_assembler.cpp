@@ -93,6 +93,7 @@ void MacroAssembler::allocate_words(const Reg64& result, const Reg64& temporary,
   cmp(temporary, qword[thread_field(kBufferEnd)]);
   ja(slow);
   mov(qword[thread_field(kBufferTop)], temporary);
+  prefetchw(ptr[object_field(temporary, kAllocationPrefetchBytes)]);
 }
 
 void MacroAssembler::allocate_instance(const Reg64& result, const Class& type, const Reg64& temporary, Label& slow) {

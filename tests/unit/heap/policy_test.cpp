@@ -13,7 +13,8 @@
 namespace ijen {
 namespace {
 
-constexpr PauseTimes kCostly{.running = 80, .paused = 20}, kCheap{.running = 100'000, .paused = 1};
+constexpr PauseTimes kCostly{.running = 80'000'000, .paused = 20'000'000},
+    kCheap{.running = 80'000'000, .paused = 1000};
 
 HeapLimits limits_for(const Options& given, size_t memory = 16 * kGigabyte) {
   HeapLimits limits;
@@ -45,6 +46,13 @@ TEST(Sizing, EdenGrowsWhileCollectionsCostAndShrinksBack) {
   for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCostly, sizing.eden_size());
   EXPECT_GE(sizing.eden_size(), 3 * first);
   for (int i = 0; i < 100; ++i) sizing.after_young_collection(kCheap, sizing.eden_size());
+  EXPECT_EQ(sizing.eden_size(), first);
+}
+
+TEST(Sizing, EdenStaysInTheCacheWhenPausesAreFrequentButTiny) {
+  Sizing sizing(limits_for({}));
+  size_t first = sizing.eden_size();
+  for (int i = 0; i < 20; ++i) sizing.after_young_collection({.running = 900'000, .paused = 100'000}, first);
   EXPECT_EQ(sizing.eden_size(), first);
 }
 
