@@ -108,8 +108,15 @@ bool get_superclass(const IntrinsicCall& call) {
 }
 
 bool get_modifiers(const IntrinsicCall& call) {
-  Class* type = constant_mirror(call[0]);
-  return type != nullptr && call.give_int(class_modifiers(*type));
+  if (Class* type = constant_mirror(call[0])) return call.give_int(class_modifiers(*type));
+  GraphBuilder& builder = call.builder;
+  Node* address = builder.add(Op::ZeroExtend, Rep::Long, {class_of_mirror(builder, call[0])});
+  Access access{.offset = offsetof(Class, modifiers), .alias = alias::kThread, .kind = Kind::Char, .is_unsafe = true};
+  Node* known = builder.load(address, call.graph.int_constant(0), access, type_of_kind(Kind::Char));
+  Block* first_time = builder.fork({Condition::NotEqual, known, call.graph.int_constant(0)}, 1 - kRarely);
+  if (builder.is_live()) call.give(builder.binary(Op::And, known, kModifiersKnown - 1));
+  builder.resume(first_time);
+  return call.call_instead();
 }
 
 // The frames that the real method skips are all hidden ones or those of reflection, in the JDK.

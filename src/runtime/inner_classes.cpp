@@ -62,13 +62,12 @@ uint16_t compute_modifiers(const Class& type) {
 }  // namespace
 
 int32_t class_modifiers(Class& type) {
-  constexpr uint16_t kKnown = 0x8000;
   uint16_t modifiers = type.modifiers.load(std::memory_order_relaxed);
   if (modifiers == 0) {
-    modifiers = compute_modifiers(type) | kKnown;
+    modifiers = compute_modifiers(type) | kModifiersKnown;
     type.modifiers.store(modifiers, std::memory_order_relaxed);
   }
-  return modifiers & ~kKnown;
+  return modifiers & ~kModifiersKnown;
 }
 
 std::string_view simple_name(const Class& type) {

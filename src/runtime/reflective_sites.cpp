@@ -47,6 +47,13 @@ ReflectiveOperation reflective_operation(const Method& method) {
 
 bool is_generated_accessor(const Class& type) { return type.is_magic_accessor && !type.loader->is_boot(); }
 
+bool is_accessor_call(const Method& resolved) {
+  std::string_view holder = resolved.holder->name;
+  return resolved.is_abstract() && resolved.holder->loader->is_boot() &&
+         (holder.starts_with("jdk/internal/reflect/MethodAccessor") ||
+          holder.starts_with("jdk/internal/reflect/ConstructorAccessor"));
+}
+
 const AccessorPath* accessor_path(Method& operation) {
   Class* delegating = (is_invoke(operation) ? delegating_method : delegating_constructor).if_loaded();
   if (delegating == nullptr) return nullptr;

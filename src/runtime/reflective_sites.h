@@ -21,6 +21,9 @@ ReflectiveOperation reflective_operation(const Method& method);
 // A class that the library has generated to call one member.
 bool is_generated_accessor(const Class& type);
 
+// Whether this is the call of an accessor of any kind. All of them only read their last argument, the array.
+bool is_accessor_call(const Method& resolved);
+
 // The library's members between Method.invoke or Constructor.newInstance and a generated accessor.
 struct AccessorPath {
   Field* accessor;

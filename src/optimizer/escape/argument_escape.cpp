@@ -6,6 +6,7 @@
 #include "classfile/stack_effect.h"
 #include "runtime/constant_pool.h"
 #include "runtime/member_lookup.h"
+#include "runtime/reflective_sites.h"
 
 namespace ijen::ir {
 namespace {
@@ -20,6 +21,8 @@ class Tracer {
   Tracer(Class& type, ArenaVector<Assumption>& needed) : type_(type), needed_(needed) {}
 
   bool borrows(Method& resolved, bool dispatches, int slot) {
+    if (is_accessor_call(resolved) && slot == resolved.argument_slots - 1) return true;
+    if (resolved.kind == MethodKind::Reflective) return borrows(*resolved.site->target, false, slot);
     Method* target = dispatches ? select(resolved, slot) : &resolved;
     if (target == nullptr || target->kind != MethodKind::Bytecode || target->holder->state == ClassState::Loaded)
       return false;

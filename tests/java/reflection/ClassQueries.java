@@ -36,6 +36,9 @@ public class ClassQueries {
         Check.equal("public abstract final", Modifier.toString(int.class.getModifiers()));
         Check.equal("public abstract final", Modifier.toString(int[].class.getModifiers()));
         Check.equal(Modifier.PUBLIC, ClassQueries.class.getModifiers());
+        Class<?>[] types = {Member.class, Shape.class, int.class};
+        int[] expected = {Member.class.getModifiers(), Shape.class.getModifiers(), int.class.getModifiers()};
+        for (int i = 0; i < 30_000; i++) Check.that(types[i % 3].getModifiers() == expected[i % 3], "the same when hot");
         Check.that(Circle.class.isEnum() && !Circle.UNIT.getClass().isEnum(), "only the enum itself is one");
         Check.that(!Shape[].class.isInterface(), "an array of an interface is not one");
     }

@@ -4,7 +4,9 @@
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.function.IntToLongFunction;
+import java.util.stream.Stream;
 
 /** Warm reflective calls need neither the argument array nor boxes, though their members are not constants. */
 public class ReflectionWithoutGarbage {
@@ -47,6 +49,14 @@ public class ReflectionWithoutGarbage {
         };
     }
 
+    static Method intFunction(String name) {
+        return Stream.of(Math.class, Integer.class)
+                .flatMap(type -> Stream.of(type.getMethods()))
+                .filter(m -> m.getName().equals(name) && List.of(m.getParameterTypes()).equals(List.of(int.class)))
+                .findFirst()
+                .get();
+    }
+
     public static void main(String[] args) throws Exception {
         Point point = new Point(LARGE), copy = new Point(0);
         Method[] methods = {
@@ -55,6 +65,13 @@ public class ReflectionWithoutGarbage {
         Allocation.none("invoke", unchecked(i -> (Long) methods[i & 1].invoke(point, LARGE + i, (long) LARGE)));
         Method keep = Point.class.getMethod("keep", Object.class, Object.class);
         Allocation.some("an argument that is kept", unchecked(i -> (Long) keep.invoke(point, LARGE + i, null)));
+
+        // More members than a site remembers. The arguments and results are cached boxes, so only the array is at stake.
+        Method[] crowd = Stream.of("abs", "negateExact", "incrementExact", "decrementExact", "bitCount", "signum",
+                        "highestOneBit", "lowestOneBit", "numberOfLeadingZeros", "numberOfTrailingZeros", "hashCode")
+                .map(ReflectionWithoutGarbage::intFunction)
+                .toArray(Method[]::new);
+        Allocation.none("a crowded site", unchecked(i -> (Integer) crowd[i % crowd.length].invoke(null, i & 63)));
 
         Constructor<Point> constructor = Point.class.getConstructor(int.class);
         Allocation.none("newInstance", unchecked(i -> constructor.newInstance(LARGE + i).x));
