@@ -44,7 +44,10 @@ class FormatChecker {
   struct Variable {
     uint64_t key;  // Start, length, name and slot.
     bool is_generic;
-    auto operator<=>(const Variable&) const = default;
+    bool operator==(const Variable&) const = default;
+    bool operator<(const Variable& other) const {
+      return key != other.key ? key < other.key : is_generic < other.is_generic;
+    }
   };
 
   // A part of a message. One non-template type keeps each of the many failure paths to a few stores and a call.

@@ -36,9 +36,9 @@ struct Parsed {
 std::vector<uint8_t> library_bytes(std::string_view name) {
   static JdkImage image;
   static std::string problem = image.open(IJEN_JDK "/lib/modules");
-  std::vector<uint8_t> storage;
-  Bytes bytes = problem.empty() ? image.find_class("java.base", name, storage) : Bytes();
-  return {bytes.begin(), bytes.end()};
+  std::vector<uint8_t> bytes;
+  if (!problem.empty() || !image.read_class("java.base", name, bytes)) bytes.clear();
+  return bytes;
 }
 
 // Answers from java.base, and remembers what it was asked to load.
