@@ -78,7 +78,11 @@ size_t code_space_used() {
 
 void name_code(const uint8_t* code, size_t bytes, std::string_view name) {
   // `perf` looks here and nowhere else. "x" refuses a file or link that someone else put there first.
-  static FILE* map = std::fopen(concat("/tmp/perf-", getpid(), ".map").c_str(), "wxe");
+  static FILE* map = [] {
+    std::string path = concat("/tmp/perf-", getpid(), ".map");
+    unlink(path.c_str());  // An earlier process may have had this id.
+    return std::fopen(path.c_str(), "wxe");
+  }();
   if (map == nullptr) return;
   std::fprintf(map, "%x %zx %s\n", low_address(code), bytes, replaced(name, '\n', ' ').c_str());
   std::fflush(map);
