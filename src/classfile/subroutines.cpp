@@ -21,6 +21,8 @@ namespace {
 using enum Bytecode;
 
 constexpr int kNone = -1;
+// Both time and memory can be quadratic in the size of a method. Real ones need a small part of this.
+constexpr size_t kMaxWork = 32 * kMegabyte;
 constexpr std::string_view kTooLarge = "Method is larger than 65535 bytes once its subroutines are inlined";
 
 // From a slot (the locals, then the stack) to the bci of the jsr whose address it holds.
@@ -52,7 +54,8 @@ class Expander {
   }
 
  private:
-  // For each local that some ret names: the instructions from which such a ret can be reached without a store to it.
+  // For each local that some ret names: the instructions from which such a ret can be reached without a store to it,
+  // stepping over or into each jsr but never out through another ret.
   void find_live_addresses() {
     std::vector<Instruction> instructions;
     for (int bci = 0; bci < std::ssize(bytes_); bci = instructions.back().next_bci()) {
@@ -61,7 +64,7 @@ class Expander {
     }
     std::reverse(instructions.begin(), instructions.end());
     for (auto& [local, live] : live_) {
-      while (spread_liveness(instructions, local, live)) {
+      while (spend(instructions.size() + code_.handler_count()) && spread_liveness(instructions, local, live)) {
       }
     }
   }
@@ -73,15 +76,11 @@ class Expander {
       Handler row = code_.handler(i);
       if (live[row.target]) std::fill(live.begin() + row.from, live.begin() + row.to, true);
     }
-    // A ret through another local may return after any jsr, so what is live after one is live there. The address of an
-    // outer subroutine lasts through an inner one this way.
-    auto is_live_after_jsr = [&](Instruction call) { return is_jsr(call.bytecode()) && live[call.next_bci()]; };
-    const bool live_after_some_jsr = std::any_of(backwards.begin(), backwards.end(), is_live_after_jsr);
     for (Instruction instruction : backwards) {
       Bytecode operation = instruction.bytecode();
       if (live[instruction.bci()] || (is_store(operation) && instruction.local() == local)) continue;
-      bool is_live = instruction.falls_through() && live[instruction.next_bci()];
-      if (operation == ret) is_live = instruction.local() == local || live_after_some_jsr;
+      bool is_live = (instruction.falls_through() || is_jsr(operation)) && live[instruction.next_bci()];
+      if (operation == ret) is_live = instruction.local() == local;
       for_each_target(instruction, [&](int target) { is_live |= live[target]; });
       live[instruction.bci()] = is_live;
     }
@@ -93,13 +92,33 @@ class Expander {
     return 0;
   }
 
+  // An address lives if it is on the stack, or if a ret may use it from here or from where a live address returns to.
+  // The last is how an outer subroutine's lasts through an inner one.
+  Context live_part(Context held, int bci) {
+    Context kept;
+    for (std::vector<int> places{bci}; !places.empty() && spend(1 + held.size());) {
+      const int place = places.back();
+      places.pop_back();
+      std::erase_if(held, [&](const auto& address) {
+        auto live = live_.find(address.first);
+        if (address.first < code_.max_locals() && (live == live_.end() || !live->second[place])) return false;
+        kept.insert(address);
+        places.push_back(Instruction(bytes_, address.second).next_bci());
+        return true;
+      });
+    }
+    return kept;
+  }
+
+  bool spend(size_t work) {
+    work_ += work;
+    if (work_ > kMaxWork) fail("Method is too complex to verify");
+    return error_.empty();
+  }
+
   int copy_of(int bci, Context context, int depth) {
     if (bci >= std::ssize(bytes_)) return fail("Falling off the end of the code");
-    std::erase_if(context, [&](const auto& held) {
-      if (held.first >= code_.max_locals()) return false;
-      auto live = live_.find(held.first);
-      return live == live_.end() || !live->second[bci];
-    });
+    context = live_part(std::move(context), bci);
     auto [numbered, is_new_context] = context_numbers_.try_emplace(std::move(context), contexts_.size());
     if (is_new_context) contexts_.push_back(&numbered->first);
     auto [found, is_new] = copy_numbers_.try_emplace({numbered->second, bci}, copies_.size());
@@ -113,6 +132,7 @@ class Expander {
     Instruction instruction(bytes_, copy.bci);
     Bytecode operation = instruction.bytecode();
     const int max_locals = code_.max_locals();
+    if (!spend(copy.depth + code_.handler_count())) return;
     Context context = *contexts_[copy.context];
     std::vector<int> stack(copy.depth, kNone);
     for (auto held = context.lower_bound(max_locals); held != context.end(); held = context.erase(held)) {
@@ -273,6 +293,7 @@ class Expander {
   Code code_;
   Bytes bytes_;
   std::string_view error_;
+  size_t work_ = 0;
   std::map<int, std::vector<bool>> live_;
   std::map<Context, int> context_numbers_;
   std::vector<const Context*> contexts_;

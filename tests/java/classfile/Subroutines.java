@@ -42,6 +42,14 @@ public class Subroutines implements Opcodes {
         check("bipush 9, jsr s, iadd, ireturn, s:, iload 1, swap, dup, astore 2, pop, ret 2", 1, 10);
         check("jsr s, nop, jsr s, iload 1, ireturn, s:, astore 2, iload 1, tableswitch other zero one, "
                 + "zero:, iinc 1 1, goto other, one:, iinc 1 10, other:, ret 2", 0, 11, 5, 5);
+        // Addresses that are abandoned in many locals, in every combination, must not multiply the copies.
+        String abandon = "";
+        String nest = "";
+        for (int local = 3; local < 23; local++) {
+            abandon += "iload 1, ifeq left#, jsr leave#, leave#:, astore #, left#:, ".replace("#", "" + local);
+            nest += "jsr outer#, goto done#, outer#:, astore #, jsr s, ret #, done#:, ".replace("#", "" + local);
+        }
+        check(abandon + "jsr s, " + nest + "iload 1, ireturn, " + twice, 0, 0, 1, 1 << 21);
         // The copies put jumps out of the reach of 16 bits.
         check("iload 1, ifeq end, jsr s, jsr s, jsr s, end:, iload 1, ireturn, "
                 + "s:, astore 2, iload 1, iflt end, nops 14000, iinc 1 1, ret 2", 0, 0, 1, 4, -1, -1);
