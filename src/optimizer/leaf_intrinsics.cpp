@@ -10,12 +10,15 @@
 namespace ijen::ir {
 namespace {
 
-// The elements that a routine writes. kLastArray is that among its arguments.
-constexpr Kind kNothing = Kind::Void, kLastArray = Kind::Reference;
+// What a routine writes: the elements of one kind, or one of these.
+constexpr auto kNothing = Kind::Void;
+constexpr auto kLastArray = Kind::Reference;  // Among the method's arguments.
+constexpr auto kAnything = Kind::Boolean;
 constexpr float kEqualLengths = 0.6F, kFitsOneWord = 0.6F;
 
 Alias written_alias(const Method& method, Kind written) {
   if (written == kNothing) return alias::kThread;
+  if (written == kAnything) return alias::kAny;
   Kind last = Kind::Void;
   for (std::string_view type : Parameters(method.descriptor())) {
     if (type.front() == '[') last = kind_of(type.substr(1));
@@ -92,16 +95,39 @@ bool texts_equal(const IntrinsicCall& call) {
   return call.give_int(0);
 }
 
+template <bool (*kBuild)(const IntrinsicCall&)>
+bool with_arguments(const IntrinsicCall& call, std::initializer_list<Node*> arguments) {
+  Invocation changed = call.invocation;
+  changed.arguments = call.graph.arena.copy(std::span(arguments.begin(), arguments.size()));
+  return kBuild({call.parser, call.builder, call.graph, changed});
+}
+
+// Null if the length has been negative here before.
+Node* new_array(const IntrinsicCall& call, Kind element, Node* length) {
+  if (call.parser.saw(Surprise::WrongValue)) return nullptr;
+  call.parser.guard({Condition::GreaterEqual, length, call.graph.int_constant(0)}, Surprise::WrongValue);
+  return call.parser.allocate_array(call.graph.class_constant(primitive_array_class(element)), element, length);
+}
+
 // BigInteger.multiply passes no array for the product.
 bool multiply_magnitudes(const IntrinsicCall& call) {
-  if (!call[4]->is_zero() || call.parser.saw(Surprise::WrongValue)) return false;
-  Node* length = call.builder.binary(Op::Add, call[1], call[3]);
-  call.parser.guard({Condition::GreaterEqual, length, call.graph.int_constant(0)}, Surprise::WrongValue);
-  Invocation filling = call.invocation;
-  filling.arguments = call.graph.arena.copy(filling.arguments);
-  filling.arguments[4] =
-      call.parser.allocate_array(call.graph.class_constant(primitive_array_class(Kind::Int)), Kind::Int, length);
-  return routine<leaf::multiply_magnitudes, kLastArray>({call.parser, call.builder, call.graph, filling});
+  Node* product =
+      call[4]->is_zero() ? new_array(call, Kind::Int, call.builder.binary(Op::Add, call[1], call[3])) : nullptr;
+  return product != nullptr && with_arguments<routine<leaf::multiply_magnitudes, kLastArray>>(
+                                   call, {call[0], call[1], call[2], call[3], product});
+}
+
+bool characters_to_bytes(const IntrinsicCall& call) {
+  Node* bytes = new_array(call, Kind::Byte, call.builder.binary(Op::Shl, call[2], 1));
+  Node* end = call.builder.binary(Op::Add, call[1], call[2]);
+  return bytes != nullptr && with_arguments<routine<leaf::copy_utf16, Kind::Byte>>(
+                                 call, {call[0], call[1], end, bytes, call.graph.int_constant(0)});
+}
+
+// The receiver and the flag for MIME change nothing.
+template <auto kRoutine>
+bool base64(const IntrinsicCall& call) {
+  return with_arguments<routine<kRoutine, kLastArray>>(call, {call[1], call[2], call[3], call[4], call[5], call[6]});
 }
 
 template <auto kFunction>
@@ -123,6 +149,7 @@ constexpr std::string_view kLatin1 = "java/lang/StringLatin1", kUtf16 = "java/la
 constexpr std::string_view kCoding = "java/lang/StringCoding", kArrays = "java/util/Arrays";
 constexpr std::string_view kCrc32 = "java/util/zip/CRC32", kCrc32c = "java/util/zip/CRC32C";
 constexpr std::string_view kAes = "com/sun/crypto/provider/AESCrypt", kBigInteger = "java/math/BigInteger";
+constexpr std::string_view kChaining = "com/sun/crypto/provider/CipherBlockChaining";
 constexpr std::string_view kStrictMath = "java/lang/StrictMath";
 constexpr auto kCiphers = leaf::has_cipher_instructions, kDigests = leaf::has_digest_instructions;
 
@@ -136,6 +163,10 @@ constexpr Intrinsic kIntrinsics[] = {
     {kUtf16, "equals", "", texts_equal},
     {kUtf16, "compareTo", "([B[B)", routine<leaf::compare_utf16>},
     {kUtf16, "indexOfChar", "", routine<leaf::find_utf16_character>},
+    {kLatin1, "compareToUTF16", "([B[B)", routine<leaf::compare_latin1_to_utf16>},
+    {kUtf16, "indexOfUnsafe", "", routine<leaf::find_utf16>},
+    {kUtf16, "indexOfLatin1Unsafe", "", routine<leaf::find_latin1_in_utf16>},
+    {kUtf16, "toBytes", "([CII)", characters_to_bytes},
     {kUtf16, "getChars", "([BII[CI)", routine<leaf::copy_utf16, kLastArray>},
     {kUtf16, "compress", "([CI[B", routine<leaf::compress, kLastArray>},
     {kUtf16, "compress", "([BI[B", routine<leaf::compress, kLastArray>},
@@ -165,10 +196,17 @@ constexpr Intrinsic kIntrinsics[] = {
     {kCrc32, "updateByteBuffer0", "", where<kCiphers, unfailing<leaf::crc32_memory>>},
     {kCrc32c, "updateBytes", "", unfailing<leaf::crc32c_array>},
     {kCrc32c, "updateDirectByteBuffer", "", unfailing<leaf::crc32c_memory>},
+    {"java/util/zip/Adler32", "updateBytes", "", unfailing<leaf::adler32_array>},
+    {"java/util/zip/Adler32", "updateByteBuffer", "", unfailing<leaf::adler32_memory>},
+    {"java/util/Base64$Encoder", "encodeBlock", "", base64<leaf::encode_base64>},
+    {"java/util/Base64$Decoder", "decodeBlock", "", base64<leaf::decode_base64>},
     {"sun/security/provider/SHA", "implCompress0", "", where<kDigests, routine<leaf::sha1_block, Kind::Int>>},
     {"sun/security/provider/SHA2", "implCompress0", "", where<kDigests, routine<leaf::sha256_block, Kind::Int>>},
     {kAes, "implEncryptBlock", "", where<kCiphers, routine<leaf::aes_encrypt, kLastArray>>},
     {kAes, "implDecryptBlock", "", where<kCiphers, routine<leaf::aes_decrypt, kLastArray>>},
+    {kChaining, "implEncrypt", "", where<kCiphers, routine<leaf::chained_encrypt, kLastArray>>},
+    {kChaining, "implDecrypt", "", where<kCiphers, routine<leaf::chained_decrypt, kLastArray>>},
+    {"com/sun/crypto/provider/CounterMode", "implCrypt", "", where<kCiphers, routine<leaf::counter_crypt, kAnything>>},
     {"com/sun/crypto/provider/GHASH", "processBlocks", "", where<kCiphers, routine<leaf::ghash_blocks, kLastArray>>},
     {kBigInteger, "implMultiplyToLen", "", multiply_magnitudes},
     {kBigInteger, "implSquareToLen", "", routine<leaf::square_magnitude, kLastArray>},

@@ -40,6 +40,37 @@ bool box(const IntrinsicCall& call) {
   return call.give(call.builder.append(boxed));
 }
 
+// Numbers that differ need one instruction. Equal ones may be zeros of either sign, and a NaN wins over anything.
+template <Condition kWins>
+bool floating_extreme(const IntrinsicCall& call) {
+  constexpr float kDiffer = 0.95F, kNotANumber = 0.01F;
+  GraphBuilder& builder = call.builder;
+  Outcomes results(call.graph.arena);
+  Block* others = builder.fork({Condition::NotEqual, call[0], call[1]}, kDiffer);
+  builder.yield(results, builder.select({kWins, call[0], call[1]}, call[0], call[1]));
+  for (size_t i : {0, 1}) {
+    builder.resume(others);
+    others = builder.fork({Condition::NotEqual, call[i], call[i], true}, kNotANumber);
+    builder.yield(results, call[i]);
+  }
+  builder.resume(others);
+  auto bits = [&](Node* value) {
+    return builder.add(Op::Bits, value->rep == Rep::Float ? Rep::Int : Rep::Long, {value});
+  };
+  Node* combined = builder.binary(kWins == Condition::Less ? Op::Or : Op::And, bits(call[0]), bits(call[1]));
+  builder.yield(results, builder.add(Op::Bits, call[0]->rep, {combined}));
+  return call.give(builder.merge(results.span()));
+}
+
+// The library divides to find an overflow.
+bool multiply_exact(const IntrinsicCall& call) {
+  if (call.parser.saw(Surprise::OtherThrow)) return false;
+  Node* product = call.builder.binary(Op::Mul, call[0], call[1]);
+  Node* high = call.builder.binary(Op::MulHigh, call[0], call[1]);
+  call.parser.guard({Condition::Equal, high, call.builder.binary(Op::Shr, product, 63)}, Surprise::OtherThrow);
+  return call.give(product);
+}
+
 constexpr std::string_view kMath = "java/lang/Math", kInteger = "java/lang/Integer", kLong = "java/lang/Long";
 
 constexpr Intrinsic kIntrinsics[] = {
@@ -47,6 +78,9 @@ constexpr Intrinsic kIntrinsics[] = {
     {kMath, "min", "(J", operation<Op::Min>},
     {kMath, "max", "(I", operation<Op::Max>},
     {kMath, "max", "(J", operation<Op::Max>},
+    {kMath, "min", "", floating_extreme<Condition::Less>},
+    {kMath, "max", "", floating_extreme<Condition::Greater>},
+    {kMath, "multiplyExact", "(JJ)", multiply_exact},
     {kMath, "abs", "", operation<Op::Abs>},
     {kMath, "sqrt", "", operation<Op::Sqrt>},
     {kMath, "floor", "", operation<Op::Floor>},

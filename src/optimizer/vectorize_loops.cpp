@@ -1,7 +1,7 @@
 // Puts a loop over whole vectors before a counted loop that treats each element alike. The original does the rest.
 //   for (i = s; i < n; ++i) a[i] += b[i]  =>  for (i = s; i < n - 7; i += 8) a[i..i+7] += b[i..i+7];
 //                                             for (; i < n; ++i) a[i] += b[i]
-// Narrow elements are widened to Int lanes, as scalar code widens them, so every operation keeps its meaning. Only
+// Narrow elements are widened to Int lanes, as scalar code widens them, unless only their low bits matter. Only
 // integers are summed across lanes, since floating-point addition depends on its order.
 
 #include <algorithm>
@@ -42,7 +42,7 @@ bool converts_lanes(Rep from, Rep to) { return from == Rep::Int || (is_floating(
 // Nothing is attached to the graph until the whole loop has proved suitable.
 class Vectorizer {
  public:
-  Vectorizer(Graph& graph, const Loop& loop)
+  Vectorizer(Graph& graph, const Loop& loop, int narrowest_lane)
       : graph_(graph),
         loop_(loop),
         body_(*loop.back_edge()),
@@ -52,7 +52,8 @@ class Vectorizer {
         carried_(graph.arena),
         header_(graph.new_block()),
         repeated_(graph.new_block()),
-        after_(graph.new_block()) {}
+        after_(graph.new_block()),
+        narrowest_lane_(narrowest_lane) {}
 
   bool run() {
     if (!has_simple_shape()) return false;
@@ -113,8 +114,28 @@ class Vectorizer {
     return with_lanes(make(Op::Broadcast, Rep::Vector, {value}), Op::Broadcast, value->rep);
   }
 
+  // Whether the loop has elements of one narrow size, and no bit of a result depends on a higher bit of an operand.
+  bool fits_lanes_of(int bytes) const {
+    if (loop_.header->phis.size() > 1 || loop_.trips < kFewestVectorTrips * kVectorBytes / bytes) return false;
+    return std::all_of(body_.nodes.begin(), body_.nodes.end(), [&](const Node* node) {
+      switch (node->op) {
+        case Op::Load:
+        case Op::Store: return 1 << size_shift(node->access.kind) == bytes;
+        case Op::Mul: return bytes == 2;
+        case Op::Add:
+        case Op::Sub:
+        case Op::Neg:
+        case Op::And:
+        case Op::Or:
+        case Op::Xor:
+        case Op::Jump: return true;
+        default: return false;
+      }
+    });
+  }
+
   bool has_simple_shape() {
-    if (loop_.last->id != loop_.header->id + 1 || body_.nodes.size() > kMostBodyNodes) return false;
+    if (body_.nodes.size() > kMostBodyNodes) return false;
     for (const LoopBound& bound : find_bounds(graph_.arena, loop_)) {
       if (bound.block != &body_ || bound.offset != 0 || bound.induction.step != 1 || !is_invariant(bound.limit))
         continue;
@@ -132,6 +153,9 @@ class Vectorizer {
       for (const Node* input : node->inputs) {
         if (slots_of(input->rep) == 2) lane_count_ = kVectorBytes / 8;
       }
+    }
+    for (int bytes = narrowest_lane_; bytes < 4; bytes *= 2) {
+      if (lane_count_ == kVectorBytes / 4 && fits_lanes_of(bytes)) lane_count_ = kVectorBytes / bytes;
     }
     return loop_.trips >= kFewestVectorTrips * lane_count_;
   }
@@ -174,7 +198,7 @@ class Vectorizer {
     if (is_invariant(node)) return before(broadcast(node));
     if (node->is(Op::Phi)) {
       Node* offset = offset_from_counter(node);
-      if (offset == nullptr) return nullptr;
+      if (offset == nullptr || lane_count_ > kVectorBytes / 4) return nullptr;
       Node* steps = before(with_lanes(make(Op::LaneIndexes, Rep::Vector, {}), Op::LaneIndexes, Rep::Int));
       Node* counters = lanewise(Op::Add, rep, {append(repeated_, broadcast(counter_)), steps});
       return offset->is_zero() ? counters : lanewise(Op::Add, rep, {counters, vector_of(offset)});
@@ -345,6 +369,7 @@ class Vectorizer {
   ArenaVector<ElementAccess> accesses_;
   ArenaVector<Reduction> carried_;
   Block *header_, *repeated_, *after_;
+  const int narrowest_lane_;  // In bytes.
   Node* scalar_counter_ = nullptr;
   Node* counter_ = nullptr;
   Node* limit_ = nullptr;
@@ -356,7 +381,11 @@ class Vectorizer {
 bool vectorize_loops(Compilation& compilation) {
   Graph& graph = compilation.graph;
   bool changed = false;
-  for (const Loop* loop : graph.loops) changed |= loop->is_innermost && Vectorizer(graph, *loop).run();
+  for (const Loop* loop : graph.loops) {
+    // Only a loop of two blocks can be simple enough.
+    if (loop->last->id != loop->header->id + 1) continue;
+    changed |= Vectorizer(graph, *loop, 1).run() || Vectorizer(graph, *loop, 4).run();
+  }
   if (changed) analyze_control_flow(graph);
   return changed;
 }

@@ -21,10 +21,13 @@ constexpr int32_t kDeclined = INT32_MIN;
 int32_t arrays_equal(Ref a, Ref b);  // Of one primitive type that is not floating; either may be null.
 int32_t compare_latin1(Ref a, Ref b);
 int32_t compare_utf16(Ref a, Ref b);
+int32_t compare_latin1_to_utf16(Ref a, Ref b);
 int32_t hash_latin1(Ref text);
 int32_t find_latin1_character(Ref text, int32_t character, int32_t from, int32_t end);
 int32_t find_utf16_character(Ref text, int32_t character, int32_t from, int32_t end);
 int32_t find_latin1(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from);
+int32_t find_utf16(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from);
+int32_t find_latin1_in_utf16(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from);
 int32_t has_negatives(Ref bytes, int32_t start, int32_t count);
 int32_t inflate(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
 int32_t copy_utf16(Ref from, int32_t from_index, int32_t from_end, Ref to, int32_t to_index);
@@ -39,6 +42,10 @@ int32_t mismatch(Ref a, int64_t a_offset, Ref b, int64_t b_offset, int32_t count
 int32_t fill_range(Ref array, int32_t from, int32_t end, int64_t value);
 int32_t fill(Ref array, int64_t value);
 
+// Of whole groups. Decoding stops before a foreign character, and gives how many bytes it wrote.
+int32_t encode_base64(Ref from, int32_t start, int32_t end, Ref to, int32_t to_index, int32_t for_urls);
+int32_t decode_base64(Ref from, int32_t start, int32_t end, Ref to, int32_t to_index, int32_t for_urls);
+
 // BigInteger's products.
 int32_t multiply_magnitudes(Ref a, int32_t a_length, Ref b, int32_t b_length, Ref product);
 int32_t square_magnitude(Ref a, int32_t length, Ref product);
@@ -48,6 +55,8 @@ int32_t montgomery_square(Ref a, Ref modulus, int32_t length, int64_t inverse, R
 // A checksum may be any number, so these never decline: their callers in the library have checked the range.
 int32_t crc32c_array(int32_t remainder, Ref bytes, int32_t start, int32_t end);
 int32_t crc32c_memory(int32_t remainder, const uint8_t* address, int32_t start, int32_t end);
+int32_t adler32_array(int32_t adler, Ref bytes, int32_t start, int32_t count);
+int32_t adler32_memory(int32_t adler, const uint8_t* address, int32_t start, int32_t count);
 bool has_cipher_instructions();  // For CRC-32, AES and GHASH.
 int32_t crc32_byte(int32_t crc, int32_t byte);
 int32_t crc32_array(int32_t crc, Ref bytes, int32_t start, int32_t count);
@@ -55,6 +64,10 @@ int32_t crc32_memory(int32_t crc, const uint8_t* address, int32_t start, int32_t
 
 int32_t aes_encrypt(Ref cipher, Ref from, int32_t from_index, Ref to, int32_t to_index);
 int32_t aes_decrypt(Ref cipher, Ref from, int32_t from_index, Ref to, int32_t to_index);
+// These three also decline a mode whose cipher is not AES.
+int32_t chained_encrypt(Ref mode, Ref from, int32_t from_index, int32_t count, Ref to, int32_t to_index);
+int32_t chained_decrypt(Ref mode, Ref from, int32_t from_index, int32_t count, Ref to, int32_t to_index);
+int32_t counter_crypt(Ref mode, Ref from, int32_t from_index, int32_t count, Ref to, int32_t to_index);
 int32_t ghash_blocks(Ref bytes, int32_t start, int32_t blocks, Ref state, Ref key);
 
 bool has_digest_instructions();

@@ -10,6 +10,7 @@ count() {
 }
 for method in integers narrow wide overlapping; do prints 1 count VectorsDone VectorLoops "$method"; done
 for method in reals reductions; do prints 2 count VectorsDone VectorLoops "$method"; done
+prints 3 count VectorsDone VectorLoops packed
 prints 0 count VectorsDone VectorLoops sequential
 prints 2 count 'CallLeaf fill' TextRoutines fillAndCopy
 prints 1 count 'CallPure acos' NumberRoutines exactMathematics

@@ -106,6 +106,8 @@ void Emitter::emit_floating_arithmetic() {
     case Op::Add: return single ? vaddss(result, a, b) : vaddsd(result, a, b);
     case Op::Sub: return single ? vsubss(result, a, b) : vsubsd(result, a, b);
     case Op::Mul: return single ? vmulss(result, a, b) : vmulsd(result, a, b);
+    case Op::Min: return single ? vminss(result, a, b) : vminsd(result, a, b);
+    case Op::Max: return single ? vmaxss(result, a, b) : vmaxsd(result, a, b);
     case Op::Div: return single ? vdivss(result, a, b) : vdivsd(result, a, b);
     default: fatal("not an operation on two floating-point numbers");
   }

@@ -8,9 +8,12 @@ namespace ijen::x64 {
 using ir::Op;
 using ir::Rep;
 
+// With more than eight, each lane holds only the low bits of its Int.
+constexpr int kIntLanes = 8, kByteLanes = 32;
+
 // Beside lanes of 64 bits, those of 32 fill only half a register.
 Xbyak::Xmm Emitter::vector(lir::Register reg, Rep lane) const {
-  bool is_full = instruction_->node->lanes.count * bits_of(lane) == 256;
+  bool is_full = instruction_->node->lanes.count * bits_of(lane) >= 256;
   return is_full ? Xmm(Xbyak::Operand::YMM, reg - kXmm0) : floating(reg);
 }
 
@@ -24,6 +27,11 @@ void Emitter::emit_on_two_vectors(Op op, Rep lane, const Xmm& result, const Xmm&
       case Op::Div: return wide ? vdivpd(result, a, b) : vdivps(result, a, b);
       default: break;
     }
+  }
+  if (int count = instruction_->node->lanes.count; count > kIntLanes) {
+    if (op == Op::Add) return count == kByteLanes ? vpaddb(result, a, b) : vpaddw(result, a, b);
+    if (op == Op::Sub) return count == kByteLanes ? vpsubb(result, a, b) : vpsubw(result, a, b);
+    if (op == Op::Mul) return vpmullw(result, a, b);
   }
   switch (op) {
     case Op::Add: return wide ? vpaddq(result, a, b) : vpaddd(result, a, b);
@@ -79,7 +87,7 @@ void Emitter::emit_vector_store() {
   const ir::Lanes& lanes = instruction_->node->lanes;
   Xmm value = vector(operand(1).reg, lanes.rep);
   int element_bits = 8 << size_shift(instruction_->address.kind);
-  if (element_bits >= 32) return vmovups(ptr[address()], value);
+  if (element_bits >= 32 || lanes.count > kIntLanes) return vmovups(ptr[address()], value);
   // Packing saturates, so the bits that the store drops are cleared first.
   Xmm wide = vector(kScratch, Rep::Int), packed = floating(kScratch), upper = floating(kCycleScratch);
   vpslld(wide, value, 32 - element_bits);
@@ -99,13 +107,16 @@ void Emitter::emit_vector_operation() {
   if (instruction_->op == Op::VectorStore) return emit_vector_store();
   if (instruction_->op == Op::Reduce) return emit_reduction();
   if (instruction_->op == Op::Lanewise) return emit_lanewise();
-  Rep lane = instruction_->node->lanes.rep;
+  auto [op, lane, from, count] = instruction_->node->lanes;
   Xmm result = vector(instruction_->output_register, lane);
   if (instruction_->op == Op::LaneIndexes) return vpmovzxbd(result, ptr[literal(0x0706050403020100)]);
   if (instruction_->op == Op::Broadcast) {
     copy(kScratch, operand(0), lane);
+    if (count == kByteLanes) return vpbroadcastb(result, floating(kScratch));
+    if (count > kIntLanes) return vpbroadcastw(result, floating(kScratch));
     return bits_of(lane) == 64 ? vpbroadcastq(result, floating(kScratch)) : vpbroadcastd(result, floating(kScratch));
   }
+  if (count > kIntLanes) return vmovups(result, ptr[address()]);
   switch (instruction_->address.kind) {
     case Kind::Boolean: return vpmovzxbd(result, ptr[address()]);
     case Kind::Byte: return vpmovsxbd(result, ptr[address()]);

@@ -110,7 +110,14 @@ void Emitter::find_destinations() {
 }
 
 void Emitter::jump_to(const ir::Block* block) {
-  if (destination(block) != next_block_) jmp(label_of(block));
+  if (destination(block) == next_block_) return;
+  // A bare return is no longer than a jump to it.
+  const lir::Block& target = function_.block_of(destination(block));
+  if (target.instructions.size() > 1 || target.instructions[0]->op != Op::Return) return jmp(label_of(block));
+  instruction_ = target.instructions[0];
+  for (const lir::Phi& phi : target.phis) store_at_definition(phi.value, phi.reg);
+  emit_moves_before();
+  emit_return();
 }
 
 Emitter::SlowPath& Emitter::add_slow_path() {
@@ -343,9 +350,7 @@ void Emitter::emit_block(const lir::Block& block) {
   for (const Instruction* instruction : block.instructions) {
     if (instruction->is_dead) continue;
     instruction_ = instruction;
-    for (const lir::Move& move : instruction->moves_before) {
-      if (add_transfer(move)) transfer(transfers_.pop_back());
-    }
+    emit_moves_before();
     emit_operation();
     if (instruction->output != lir::kNoValue) store_at_definition(instruction->output, instruction->output_register);
   }

@@ -88,6 +88,7 @@ class Emitter : MacroAssembler {
   void transfer(const Transfer& move, Flags flags = Flags::Free);
   void copy(lir::Register to, const Operand& from, ir::Rep rep, Flags flags = Flags::Free);
   bool add_transfer(const lir::Move& move);
+  void emit_moves_before();
   void transfer_all_at_once();
   void store_at_definition(lir::ValueId value, lir::Register reg);
 

@@ -215,7 +215,24 @@ void Selector::select_test(Draft& draft, const Node* node) {
   }
 }
 
+// The processor's minimum of floating-point numbers is exactly `a < b ? a : b`, and its maximum `a > b ? a : b`.
+bool Selector::select_extreme(const Node* node) {
+  const Node* if_true = node->input(node->if_unordered ? 3 : 2);
+  const Node* if_false = node->input(node->if_unordered ? 2 : 3);
+  Condition condition = node->if_unordered ? ir::negate(node->condition) : node->condition;
+  if (!ir::is_floating(node->rep) || (condition != Condition::Less && condition != Condition::Greater)) return false;
+  bool is_mirrored = if_true != node->input(0);
+  if (if_true != node->input(is_mirrored ? 1 : 0) || if_false != node->input(is_mirrored ? 0 : 1)) return false;
+  Draft draft = begin(node, 2);
+  draft->op = (condition == Condition::Less) != is_mirrored ? Op::Min : Op::Max;
+  draft[0] = in_register(if_true);
+  draft[1] = anywhere(if_false);
+  define(draft, 0b11);
+  return true;
+}
+
 void Selector::select_choice(const Node* node) {
+  if (select_extreme(node)) return;
   Draft draft = begin(node, 4);
   const Node* if_true = node->input(2);
   const Node* if_false = node->input(3);

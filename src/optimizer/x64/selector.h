@@ -75,6 +75,7 @@ class Selector {
   void select_shift(const Node* node);
   void select_unary(const Node* node);
   void select_test(Draft& draft, const Node* node);
+  bool select_extreme(const Node* node);
   void select_choice(const Node* node);
   bool select_update(const Node* node);
   void select_store(const Node* node);

@@ -46,13 +46,74 @@ uint32_t equal_bytes(Vector a, Vector b) { return _mm256_movemask_epi8(_mm256_cm
       bytes, [&](size_t at, size_t left) { return ~equal_bytes(read_some(a + at, left), read_some(b + at, left)); });
 }
 
+// A bit for each byte of the characters that are equal.
 template <class Character>
+uint32_t equal_characters(Vector a, Vector b) {
+  return _mm256_movemask_epi8(sizeof(Character) == 1 ? _mm256_cmpeq_epi8(a, b) : _mm256_cmpeq_epi16(a, b));
+}
+
+template <class Character>
+Vector repeated(int32_t character) {
+  return sizeof(Character) == 1 ? _mm256_set1_epi8(static_cast<char>(character))
+                                : _mm256_set1_epi16(static_cast<int16_t>(character));
+}
+
+// In characters, of which the first text's are no wider than the second's.
+template <class A, class B>
+[[gnu::always_inline]] inline size_t common_characters(const uint8_t* a, const uint8_t* b, size_t count) {
+  if constexpr (sizeof(A) == sizeof(B)) return common_prefix(a, b, count * sizeof(A)) / sizeof(A);
+  return first_flagged(2 * count,
+                       [&](size_t at, size_t left) {
+                         Vector widened = _mm256_cvtepu8_epi16(_mm256_castsi256_si128(read_some(a + at / 2, left / 2)));
+                         return ~equal_bytes(widened, read_some(b + at, left));
+                       }) /
+         2;
+}
+
+template <class A, class B>
 int32_t compare(Ref a, Ref b) {
   if (!a || !b) return kDeclined;
-  int32_t a_length = a.length() / sizeof(Character), b_length = b.length() / sizeof(Character);
+  int32_t a_length = a.length() / sizeof(A), b_length = b.length() / sizeof(B);
   size_t shorter = a_length < b_length ? a_length : b_length;
-  size_t same = common_prefix(data(a), data(b), shorter * sizeof(Character)) / sizeof(Character);
-  return same == shorter ? a_length - b_length : a.elements<Character>()[same] - b.elements<Character>()[same];
+  size_t same = common_characters<A, B>(data(a), data(b), shorter);
+  return same == shorter ? a_length - b_length : a.elements<A>()[same] - b.elements<B>()[same];
+}
+
+template <class Character>
+int32_t find_character(Ref text, int32_t character, int32_t from, int32_t end) {
+  if (end < 0 || from < 0 || !has_range(text, from, end - from, sizeof(Character) / 2)) return kDeclined;
+  Vector wanted = repeated<Character>(character);
+  const uint8_t* start = data(text, from * sizeof(Character));
+  size_t offset = first_flagged((end - from) * sizeof(Character), [&](size_t at, size_t left) {
+    return equal_characters<Character>(read_some(start + at, left), wanted);
+  });
+  int32_t index = from + static_cast<int32_t>(offset / sizeof(Character));
+  return index == end ? -1 : index;
+}
+
+// Only positions where both the first and the last character fit are compared in full.
+template <class Character, class Wanted>
+int32_t find(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from) {
+  constexpr int64_t kSize = sizeof(Character);
+  if (!has_range(text, 0, count, kSize / 2) || !has_range(wanted, 0, wanted_count, sizeof(Wanted) / 2))
+    return kDeclined;
+  if (wanted_count == 0 || from < 0) return kDeclined;
+  size_t last = wanted_count - 1;
+  Vector first_character = repeated<Character>(wanted.elements<Wanted>()[0]);
+  Vector last_character = repeated<Character>(wanted.elements<Wanted>()[last]);
+  for (int64_t at = from * kSize, end = (count - wanted_count + 1) * kSize; at < end; at += kVectorBytes) {
+    size_t left = end - at;
+    uint32_t candidates = equal_characters<Character>(read_some(data(text, at), left), first_character) &
+                          equal_characters<Character>(read_some(data(text, at + last * kSize), left), last_character);
+    if (kSize == 2) candidates &= 0x55555555;
+    if (left < kVectorBytes) candidates = _bzhi_u32(candidates, left);
+    for (; candidates != 0; candidates &= candidates - 1) {
+      size_t offset = at + _tzcnt_u32(candidates);
+      if (common_characters<Wanted, Character>(data(wanted), data(text, offset), last) == last)
+        return static_cast<int32_t>(offset / kSize);
+    }
+  }
+  return -1;
 }
 
 // Both pieces are read before either is written, so the ranges may overlap.
@@ -142,8 +203,9 @@ int32_t arrays_equal(Ref a, Ref b) {
   return common_prefix(data(a), data(b), bytes) == bytes ? 1 : 0;
 }
 
-int32_t compare_latin1(Ref a, Ref b) { return compare<uint8_t>(a, b); }
-int32_t compare_utf16(Ref a, Ref b) { return compare<uint16_t>(a, b); }
+int32_t compare_latin1(Ref a, Ref b) { return compare<uint8_t, uint8_t>(a, b); }
+int32_t compare_latin1_to_utf16(Ref a, Ref b) { return compare<uint8_t, uint16_t>(a, b); }
+int32_t compare_utf16(Ref a, Ref b) { return compare<uint16_t, uint16_t>(a, b); }
 
 // A hash that happens to be kDeclined is merely computed again by the library.
 int32_t hash_latin1(Ref text) {
@@ -169,46 +231,24 @@ int32_t hash_latin1(Ref text) {
 }
 
 int32_t find_latin1_character(Ref text, int32_t character, int32_t from, int32_t end) {
-  if (end < 0 || from < 0 || !has_range(text, from, end - from, 0)) return kDeclined;
-  Vector wanted = _mm256_set1_epi8(static_cast<char>(character));
-  const uint8_t* start = data(text, from);
-  auto index = from + static_cast<int32_t>(first_flagged(end - from, [&](size_t at, size_t left) {
-                 return equal_bytes(read_some(start + at, left), wanted);
-               }));
-  return index == end ? -1 : index;
+  return find_character<uint8_t>(text, character, from, end);
 }
 
 int32_t find_utf16_character(Ref text, int32_t character, int32_t from, int32_t end) {
-  if (end < 0 || from < 0 || !has_range(text, from, end - from, 1)) return kDeclined;
-  if (character != static_cast<uint16_t>(character)) return -1;
-  Vector wanted = _mm256_set1_epi16(static_cast<int16_t>(character));
-  const uint8_t* start = data(text, 2 * static_cast<size_t>(from));
-  size_t offset = first_flagged(2 * static_cast<size_t>(end - from), [&](size_t at, size_t left) {
-    return static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi16(read_some(start + at, left), wanted)));
-  });
-  int32_t index = from + static_cast<int32_t>(offset / 2);
-  return index == end ? -1 : index;
+  return character == static_cast<uint16_t>(character) ? find_character<uint16_t>(text, character, from, end)
+                                                       : kDeclined;
 }
 
-// Only positions where both the first and the last character fit are compared in full.
 int32_t find_latin1(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from) {
-  if (!has_range(text, 0, count, 0) || !has_range(wanted, 0, wanted_count, 0) || wanted_count == 0 || from < 0) {
-    return kDeclined;
-  }
-  size_t last = wanted_count - 1;
-  Vector first_character = _mm256_set1_epi8(static_cast<char>(*data(wanted)));
-  Vector last_character = _mm256_set1_epi8(static_cast<char>(*data(wanted, last)));
-  for (int64_t at = from, end = count - wanted_count + 1; at < end; at += kVectorBytes) {
-    size_t left = end - at;
-    uint32_t candidates = equal_bytes(read_some(data(text, at), left), first_character) &
-                          equal_bytes(read_some(data(text, at + last), left), last_character);
-    if (left < kVectorBytes) candidates = _bzhi_u32(candidates, left);
-    for (; candidates != 0; candidates &= candidates - 1) {
-      size_t index = at + _tzcnt_u32(candidates);
-      if (common_prefix(data(text, index), data(wanted), last) == last) return static_cast<int32_t>(index);
-    }
-  }
-  return -1;
+  return find<uint8_t, uint8_t>(text, count, wanted, wanted_count, from);
+}
+
+int32_t find_utf16(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from) {
+  return find<uint16_t, uint16_t>(text, count, wanted, wanted_count, from);
+}
+
+int32_t find_latin1_in_utf16(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from) {
+  return find<uint16_t, uint8_t>(text, count, wanted, wanted_count, from);
 }
 
 int32_t has_negatives(Ref bytes, int32_t start, int32_t count) {

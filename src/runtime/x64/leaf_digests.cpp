@@ -1,10 +1,9 @@
-// Checksums, digests and ciphers, with the instructions that were made for them.
+// Checksums and digests, with the instructions that were made for them.
 
 #include <cpuid.h>
 #include <immintrin.h>
 
 #include <array>
-#include <utility>
 
 #include "runtime/known.h"
 #include "runtime/leaf_routines.h"
@@ -13,24 +12,11 @@
 namespace ijen::leaf {
 namespace {
 
-using Block = __m128i;
 using Wide = unsigned __int128;
-constexpr int32_t kBlockBytes = sizeof(Block), kDigestBlockBytes = 64;
+constexpr int32_t kDigestBlockBytes = 64;
 
 constinit KnownField sha1_state{"sun/security/provider/SHA", "state"};
 constinit KnownField sha256_state{"sun/security/provider/SHA2", "state"};
-constinit KnownField aes_round_keys{"com/sun/crypto/provider/AESCrypt", "K"};
-
-Block read_big_endian_words(const uint8_t* at) {
-  return _mm_shuffle_epi8(read<Block>(at), _mm_set_epi64x(0x0C0D0E0F08090A0B, 0x0405060700010203));
-}
-
-// Calls `step` with 0, 1 ... as constants, which some instructions need.
-template <int kCount, class Step>
-[[gnu::always_inline]] inline void unrolled(Step step) {
-  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) { (step(std::integral_constant<int, kIndex>()), ...); }
-  (std::make_integer_sequence<int, kCount>());
-}
 
 // FIPS 180-4, 4.2.2: the fractions of the cube roots of the first primes.
 constexpr std::array<uint32_t, 64> kSha256Constants = [] {
@@ -114,38 +100,32 @@ int32_t crc32c_of(int32_t remainder, const uint8_t* next, int64_t count) {
   return static_cast<int32_t>(wide);
 }
 
-// The library keeps a key schedule as big-endian words; for decryption, with the last round's key first.
-template <bool kDecrypts>
-int32_t aes(Ref cipher, Ref from, int32_t from_index, Ref to, int32_t to_index) {
-  Ref keys = aes_round_keys.get(cipher);
-  if (!keys || !has_range(from, from_index, kBlockBytes, 0) || !has_range(to, to_index, kBlockBytes, 0))
-    return kDeclined;
-  int rounds = keys.length() / 4 - 1;
-  auto key = [&](int index) { return read_big_endian_words(data(keys, index * kBlockBytes)); };
-  Block state = read<Block>(data(from, from_index)) ^ key(kDecrypts ? 1 : 0);
-  for (int round = 1; round < rounds; ++round) {
-    state = kDecrypts ? _mm_aesdec_si128(state, key(round + 1)) : _mm_aesenc_si128(state, key(round));
+// Over n bytes, the second sum gains n times the first, and each byte times its distance from the end.
+int32_t adler32_of(int32_t adler, const uint8_t* next, int64_t count) {
+  constexpr uint64_t kModulus = 65521;
+  constexpr int kVectorBytes = sizeof(__m256i), kMostVectors = 1024;  // So that no lane overflows.
+  const __m256i distances =
+      _mm256_setr_epi64x(0x191A1B1C1D1E1F20, 0x1112131415161718, 0x090A0B0C0D0E0F10, 0x0102030405060708);
+  auto total = [](__m256i lanes) { return static_cast<uint64_t>(lanes[0] + lanes[1] + lanes[2] + lanes[3]); };
+  uint64_t first = adler & 0xFFFF, second = static_cast<uint32_t>(adler) >> 16;
+  while (count >= kVectorBytes) {
+    __m256i sums{}, earlier_sums{}, weighted{};
+    for (int i = 0; i < kMostVectors && count >= kVectorBytes; ++i, count -= kVectorBytes, next += kVectorBytes) {
+      auto bytes = read<__m256i>(next);
+      second += first * kVectorBytes;
+      earlier_sums += sums;
+      sums += _mm256_sad_epu8(bytes, __m256i{});
+      weighted += _mm256_madd_epi16(_mm256_maddubs_epi16(bytes, distances), _mm256_set1_epi16(1));
+    }
+    second += kVectorBytes * total(earlier_sums) + total(weighted & UINT32_MAX) + total(weighted >> 32);
+    second %= kModulus;
+    first = (first + total(sums)) % kModulus;
   }
-  write(data(to, to_index), kDecrypts ? _mm_aesdeclast_si128(state, key(0)) : _mm_aesenclast_si128(state, key(rounds)));
-  return 0;
-}
-
-// In GCM's field, whose highest power is in the lowest bit: x^128 = x^7 + x^2 + x + 1.
-Wide field_product(Wide a, Wide b) {
-  auto x = read<Block>(&a), y = read<Block>(&b);
-  auto wide = [](Block block) { return read<Wide>(&block); };
-  Wide middle = wide(_mm_clmulepi64_si128(x, y, 0x01) ^ _mm_clmulepi64_si128(x, y, 0x10));
-  Wide low = wide(_mm_clmulepi64_si128(x, y, 0x00)) ^ middle << 64;
-  Wide high = wide(_mm_clmulepi64_si128(x, y, 0x11)) ^ middle >> 64;
-  high = high << 1 | low >> 127;
-  low <<= 1;
-  low ^= low << 127 ^ low << 126 ^ low << 121;
-  return high ^ low ^ low >> 1 ^ low >> 2 ^ low >> 7;
+  for (; count > 0; --count) second += first += *next++;
+  return static_cast<int32_t>(second % kModulus << 16 | first % kModulus);
 }
 
 }  // namespace
-
-bool has_cipher_instructions() { return __builtin_cpu_supports("aes") && __builtin_cpu_supports("pclmul"); }
 
 bool has_digest_instructions() {
   static const bool has = [] {
@@ -176,6 +156,14 @@ int32_t crc32c_memory(int32_t remainder, const uint8_t* address, int32_t start, 
   return crc32c_of(remainder, address + start, end - start);
 }
 
+int32_t adler32_array(int32_t adler, Ref bytes, int32_t start, int32_t count) {
+  return adler32_of(adler, data(bytes, start), count);
+}
+
+int32_t adler32_memory(int32_t adler, const uint8_t* address, int32_t start, int32_t count) {
+  return adler32_of(adler, address + start, count);
+}
+
 int32_t sha1_block(Ref digest, Ref bytes, int32_t start) {
   if (!has_range(bytes, start, kDigestBlockBytes, 0)) return kDeclined;
   auto reversed = [](Block words) { return _mm_shuffle_epi32(words, 0x1B); };
@@ -186,7 +174,7 @@ int32_t sha1_block(Ref digest, Ref bytes, int32_t start) {
     constexpr int kStep = step;
     Block& word = words[kStep % 4];
     if constexpr (kStep < 4) {
-      word = reversed(read_big_endian_words(data(bytes, start) + kStep * kBlockBytes));
+      word = reversed_bytes(read<Block>(data(bytes, start) + kStep * kBlockBytes));
     } else {
       word = _mm_sha1msg1_epu32(word, words[(kStep + 1) % 4]) ^ words[(kStep + 2) % 4];
       word = _mm_sha1msg2_epu32(word, words[(kStep + 3) % 4]);
@@ -223,29 +211,6 @@ int32_t sha256_block(Ref digest, Ref bytes, int32_t start) {
   });
   write(state, _mm_add_epi32(abcd, swapped_pairs(_mm_unpackhi_epi64(abef, cdgh))));
   write(state + kBlockBytes, _mm_add_epi32(efgh, swapped_pairs(_mm_unpacklo_epi64(abef, cdgh))));
-  return 0;
-}
-
-int32_t aes_encrypt(Ref cipher, Ref from, int32_t from_index, Ref to, int32_t to_index) {
-  return aes<false>(cipher, from, from_index, to, to_index);
-}
-
-int32_t aes_decrypt(Ref cipher, Ref from, int32_t from_index, Ref to, int32_t to_index) {
-  return aes<true>(cipher, from, from_index, to, to_index);
-}
-
-int32_t ghash_blocks(Ref bytes, int32_t start, int32_t blocks, Ref state, Ref key) {
-  if (blocks < 0 || blocks > INT32_MAX / kBlockBytes || !has_range(bytes, start, blocks * kBlockBytes, 0))
-    return kDeclined;
-  auto join = [](uint64_t high, uint64_t low) { return Wide{high} << 64 | low; };
-  auto* halves = state.elements<uint64_t>();
-  Wide sum = join(halves[0], halves[1]), factor = join(key.elements<uint64_t>()[0], key.elements<uint64_t>()[1]);
-  for (const uint8_t* next = data(bytes, start); blocks > 0; --blocks, next += kBlockBytes) {
-    sum ^= join(__builtin_bswap64(read<uint64_t>(next)), __builtin_bswap64(read<uint64_t>(next + 8)));
-    sum = field_product(sum, factor);
-  }
-  halves[0] = static_cast<uint64_t>(sum >> 64);
-  halves[1] = static_cast<uint64_t>(sum);
   return 0;
 }
 

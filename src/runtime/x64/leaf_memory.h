@@ -1,11 +1,14 @@
 #pragma once
 
+#include <immintrin.h>
+
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "heap/object.h"
 
-// How leaf routines reach into arrays.
+// What the leaf routines share.
 namespace ijen::leaf {
 
 template <class T>
@@ -29,6 +32,24 @@ template <class T>
 // Whether the array has `count` units of 1 << shift bytes from `index` on.
 [[gnu::always_inline]] inline bool has_range(Ref array, int32_t index, int32_t count, int shift) {
   return array && (index | count) >= 0 && (static_cast<size_t>(index) + count) << shift <= bytes_in(array);
+}
+
+using Block = __m128i;
+constexpr int32_t kBlockBytes = sizeof(Block);
+
+[[gnu::always_inline]] inline Block reversed_bytes(Block block) {
+  return _mm_shuffle_epi8(block, _mm_set_epi64x(0x0001020304050607, 0x08090A0B0C0D0E0F));
+}
+
+[[gnu::always_inline]] inline Block read_big_endian_words(const uint8_t* at) {
+  return _mm_shuffle_epi8(read<Block>(at), _mm_set_epi64x(0x0C0D0E0F08090A0B, 0x0405060700010203));
+}
+
+// Calls `step` with 0, 1 ... as constants, which some instructions need.
+template <int kCount, class Step>
+[[gnu::always_inline]] inline void unrolled(Step step) {
+  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) { (step(std::integral_constant<int, kIndex>()), ...); }
+  (std::make_integer_sequence<int, kCount>());
 }
 
 }  // namespace ijen::leaf

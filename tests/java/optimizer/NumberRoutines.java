@@ -3,12 +3,16 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
 import java.util.Random;
+import java.util.zip.Adler32;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /** Checksums, ciphers, big products and mathematics give the same once leaf routines have replaced the library's code. */
@@ -35,7 +39,44 @@ public class NumberRoutines {
         SecretKeySpec key = new SecretKeySpec(bytes(random, 16 + 8 * random.nextInt(3)), "AES");
         blocks.init(random.nextBoolean() ? Cipher.ENCRYPT_MODE : Cipher.DECRYPT_MODE, key);
         authenticated.init(Cipher.ENCRYPT_MODE, key, new GCMParameterSpec(128, bytes(random, 12)));
-        return Arrays.hashCode(authenticated.doFinal(blocks.doFinal(bytes(random, 16 * random.nextInt(12)))));
+        return Arrays.hashCode(authenticated.doFinal(blocks.doFinal(bytes(random, 16 * random.nextInt(30)))));
+    }
+
+    /** The stream goes on across calls, and its counter carries through all its bytes. */
+    static long modes(Cipher counted, Cipher chained, Random random) throws Exception {
+        SecretKeySpec key = new SecretKeySpec(bytes(random, 16), "AES");
+        byte[] start = bytes(random, 16);
+        Arrays.fill(start, random.nextInt(16), 15, (byte) -1);
+        counted.init(Cipher.ENCRYPT_MODE, key, new IvParameterSpec(start));
+        chained.init(random.nextBoolean() ? Cipher.ENCRYPT_MODE : Cipher.DECRYPT_MODE, key, new IvParameterSpec(start));
+        long hash = 0;
+        for (int i = 0; i < 2; i++) {
+            hash = hash * 31 + Arrays.hashCode(counted.update(bytes(random, random.nextInt(300))));
+            hash = hash * 31 + Arrays.hashCode(chained.update(bytes(random, 16 * random.nextInt(5))));
+        }
+        return hash;
+    }
+
+    static long base64(Random random) {
+        byte[] bytes = bytes(random, random.nextInt(200));
+        int kind = random.nextInt(3);
+        byte[] text = List.of(Base64.getEncoder(), Base64.getUrlEncoder(), Base64.getMimeEncoder()).get(kind).encode(bytes);
+        Base64.Decoder decoder = List.of(Base64.getDecoder(), Base64.getUrlDecoder(), Base64.getMimeDecoder()).get(kind);
+        Check.equal(bytes, decoder.decode(text));
+        if (text.length > 0 && random.nextInt(4) == 0) text[random.nextInt(text.length)] = (byte) random.nextInt();
+        try {
+            return Arrays.hashCode(text) + Arrays.hashCode(decoder.decode(text));
+        } catch (IllegalArgumentException e) {
+            return e.getMessage().hashCode();
+        }
+    }
+
+    static long exactProduct(Random random) {
+        try {
+            return Math.multiplyExact(random.nextLong() >> random.nextInt(64), random.nextLong() >> 30 + random.nextInt(34));
+        } catch (ArithmeticException e) {
+            return -1;
+        }
     }
 
     static BigInteger number(Random random, int mostBits) {
@@ -60,7 +101,8 @@ public class NumberRoutines {
         for (int i = 0; i < 50; i++) {
             double x = real(random), y = real(random), whole = Math.rint(40 * x);
             double[] results = {StrictMath.asin(x), Math.acos(x), StrictMath.sin(x), Math.atan2(x, y), x % y, whole % Math.rint(9 * y),
-                                (float) whole % (float) y};
+                                (float) whole % (float) y, Math.min(x, y), Math.max(x, y), Math.min((float) y, 0f),
+                                Math.max((float) x, (float) y), x < y ? y : x};
             hash = hash * 31 + Arrays.hashCode(results);
         }
         return hash;
@@ -103,6 +145,12 @@ public class NumberRoutines {
         Cipher blocks = Cipher.getInstance("AES/ECB/NoPadding");
         Cipher authenticated = Cipher.getInstance("AES/GCM/NoPadding");
         System.out.println(repeat(random -> ciphers(blocks, authenticated, random)));
+        Cipher counted = Cipher.getInstance("AES/CTR/NoPadding");
+        Cipher chained = Cipher.getInstance("AES/CBC/NoPadding");
+        System.out.println(repeat(random -> modes(counted, chained, random)));
+        System.out.println(repeat(random -> checksum(new Adler32(), random, direct)));
+        System.out.println(repeat(NumberRoutines::base64));
+        System.out.println(repeat(NumberRoutines::exactProduct));
         System.out.println(repeat(NumberRoutines::products));
         System.out.println(repeat(NumberRoutines::exactMathematics));
         repeat(NumberRoutines::quickMathematics);

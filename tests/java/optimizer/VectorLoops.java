@@ -43,6 +43,13 @@ public class VectorLoops {
         }
     }
 
+    /** Only low bits matter in the first two loops, so their lanes are narrow. The counter in the third needs more. */
+    static void packed(byte[] bytes, char[] chars, short[] shorts, int n, int k) {
+        for (int i = 0; i < n; i++) bytes[i] = (byte) (-bytes[i + 1] + k ^ 0x35 | bytes[i] & 0x81);
+        for (int i = 0; i < n; i++) shorts[i] = (short) (shorts[i] * chars[i] - k + 77777);
+        for (int i = 0; i < n; i++) bytes[i] += i;
+    }
+
     static void wide(long[] longs, int[] ints, byte[] bytes, int n, int k) {
         for (int i = 0; i < n; i++) {
             longs[i] = (longs[i] << k) - (longs[i] >>> 5) + ints[i] + (ints[i] & 0xFFFFFFFFL);
@@ -91,6 +98,7 @@ public class VectorLoops {
         int n = seed * 7 % 81;
         integers(data.ints, data.others, n, seed);
         narrow(data.bytes, data.chars, data.shorts, n);
+        packed(data.bytes, data.chars, data.shorts, n / 2 + 55, seed);
         wide(data.longs, data.ints, data.bytes, n, seed);
         overlapping(data.ints, data.others, n, seed / 2 % 20);
         long result = reductions(data.ints, data.longs, n) + Double.doubleToLongBits(sequential(data.ints, data.floats, n));
