@@ -16,16 +16,16 @@ namespace {
 // In bytes of bytecode.
 constexpr float kTrivialSize = 14;  // No larger than the call would be.
 constexpr float kWarmSize = 70;
-constexpr float kHotSize = 330;
+constexpr float kHotSize = 450;
 // In calls for each entry to the compiled code.
 constexpr float kColdFrequency = 0.004F;
-constexpr float kHotFrequency = 0.15F;
+constexpr float kHotFrequency = 0.28F;
 // In nodes.
-constexpr float kRoomySize = 1500;
+constexpr float kRoomySize = 1800;
 constexpr uint32_t kFullSize = 9000;
 constexpr uint32_t kForcedSize = 40000;
 // In bytes of machine code: such a callee has inlined enough to make its call cheap by comparison.
-constexpr uint32_t kLargeCode = 2200;
+constexpr uint32_t kLargeCode = 3200;
 
 constexpr int kDeepestChoice = 14;
 constexpr int kDeepestForced = 60;

@@ -16,12 +16,16 @@
 #include "runtime/optimized_code.h"
 #include "runtime/safepoint.h"
 #include "runtime/stack_trace.h"
+#include "runtime/tiering.h"
 
 namespace ijen {
 namespace {
 
 // Every deoptimization teaches something, so a method gets here only if it defeats the compiler in some new way.
 constexpr uint32_t kMostDeoptimizations = 400;
+
+// A program that ends sooner would not gain from having lukewarm methods optimized.
+constexpr int64_t kShortRunNanoseconds = 400'000'000;
 
 struct Request {
   Method* method;
@@ -66,7 +70,12 @@ class CompileQueue {
  private:
   Request take(Thread& thread) {
     VmLock lock(thread, mutex_);
-    while (requests_.empty()) mutex_.wait(thread);
+    while (requests_.empty()) {
+      bool is_young = monotonic_nanoseconds() < youth_ends_;
+      set_optimizer_idle(!is_young && options.background_compilation && has_spare_processor_);
+      mutex_.wait(thread, is_young ? Deadline{youth_ends_} : Deadline{});
+    }
+    if (requests_.size() > 1) set_optimizer_idle(false);
     int64_t now = monotonic_nanoseconds();
     auto best = std::max_element(requests_.begin(), requests_.end(),
                                  [&](const Request& a, const Request& b) { return urgency(a, now) < urgency(b, now); });
@@ -77,6 +86,7 @@ class CompileQueue {
   }
 
   void serve(Thread& thread) {
+    has_spare_processor_ = available_processors() > 1;
     for (;;) {
       Request request = take(thread);
       compile(thread, *request.method, request.osr_bci);
@@ -115,6 +125,8 @@ class CompileQueue {
   VmMutex mutex_;
   std::vector<Request> requests_;
   std::atomic<bool> has_thread_{false};
+  const int64_t youth_ends_ = monotonic_nanoseconds() + kShortRunNanoseconds;
+  bool has_spare_processor_ = false;
   ir::Compilation* current_ = nullptr;  // Changes only while the compiler's thread holds off safepoints.
 };
 

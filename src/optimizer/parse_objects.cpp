@@ -14,8 +14,8 @@ using enum Bytecode;
 constexpr float kEvenOdds = 0.5F;
 constexpr float kRarely = 0.001F;
 constexpr uint64_t kFewestTypeSamples = 8;
-// Below this share of the remaining objects, testing for a class costs more than it saves.
-constexpr float kCommonClassShare = 0.3F;
+// Below this share of the remaining objects, a test for one class is harder to predict than the table is to probe.
+constexpr float kCommonClassShare = 0.9F;
 constexpr int kFirstLengthArgument = 8;
 
 // The counts of a type test, without the classes that the object cannot have here.

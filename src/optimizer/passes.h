@@ -17,6 +17,7 @@ bool predicate_ranges(Compilation& compilation);
 bool convert_branches(Compilation& compilation);
 bool allocate_on_stack(Compilation& compilation);
 bool remove_locks(Compilation& compilation);
+bool merge_guards(Compilation& compilation);
 bool remove_polls(Compilation& compilation);
 bool vectorize_loops(Compilation& compilation);
 bool remove_barriers(Compilation& compilation);

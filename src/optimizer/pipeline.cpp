@@ -41,6 +41,7 @@ constexpr Pass kPipeline[] = {
     {"predication", predicate_ranges},
     {"simplify", simplify, When::AfterChange},
     {"selects", convert_branches},
+    {"guards", merge_guards},
     {"polls", remove_polls},
     {"stack", allocate_on_stack},
     {"locks", remove_locks},

@@ -21,7 +21,15 @@ constexpr int32_t kLongestBudget = 1000;
 // One activation must be this many times over the threshold before its loop gets code of its own.
 constexpr uint32_t kLoopPatience = 2;
 
-int32_t budget_step() { return std::min(options.optimizer_threshold, kLongestBudget); }
+// A compiler with nothing to do may as well take lukewarm methods: they make up much of a flat profile.
+constexpr int32_t kIdleSpeedup = 3;
+
+std::atomic<bool> optimizer_is_idle{false};
+
+int32_t budget_step() {
+  bool is_idle = optimizer_is_idle.load(std::memory_order_relaxed);
+  return std::min(options.optimizer_threshold, is_idle ? kLongestBudget / 2 : kLongestBudget);
+}
 
 // Two threads may compile one method at once. Both results work on the same frames, so either may win.
 BaselineCode* ensure_baseline(Method& method, FeedbackVector& vector) {
@@ -44,7 +52,7 @@ void enter_loop_code(Thread& thread, StackFrame* base, const uint8_t* entry) {
 
 void request_code(Thread& thread, FeedbackVector& vector, int bci) {
   auto threshold = static_cast<uint32_t>(options.optimizer_threshold);
-  vector.heat += budget_step();
+  vector.heat += budget_step() * (optimizer_is_idle.load(std::memory_order_relaxed) ? kIdleSpeedup : 1);
   if (vector.calls != vector.calls_at_last_look) {
     vector.calls_at_last_look = vector.calls;
     vector.heat_at_last_call = vector.heat;
@@ -59,6 +67,8 @@ void request_code(Thread& thread, FeedbackVector& vector, int bci) {
 }
 
 }  // namespace
+
+void set_optimizer_idle(bool is_idle) { optimizer_is_idle.store(is_idle, std::memory_order_relaxed); }
 
 void consider_higher_tier(Thread& thread) {
   Frame frame = caller_of(thread.exit_frame);

@@ -8,4 +8,7 @@ namespace ijen {
 // run out. It compiles or asks for compilation, and may move the frame to a higher tier.
 void consider_higher_tier(Thread& thread);
 
+// While this is set, methods get hot sooner.
+void set_optimizer_idle(bool is_idle);
+
 }  // namespace ijen

@@ -50,6 +50,22 @@ public class PassChecks {
     // expect: Guard OutOfBounds
     static int testMaskedMaybeEmpty(int[] table, int hash) { return table[hash & table.length - 1]; }
 
+    // never: Guard OutOfBounds
+    // without guards expect: Guard OutOfBounds
+    static int testNeighbours(int[] array, int i) { return array[i] + array[i + 2] + array[i - 1] + array[i + 1]; }
+
+    // never: Guard LoopPredicate
+    static int testStrangers(int[] array, int i, int j) { return array[i] + array[j + 1] + array[i + j]; }
+
+    static int get(int[] array, int index) {
+        if (index < 0 || index >= array.length) throw new IllegalArgumentException();
+        return array[index];
+    }
+
+    // never: Guard .* (GreaterEqual|Less)
+    // without guards expect: Guard .* GreaterEqual
+    static int testSignedBounds(int[] array, int index) { return get(array, index); }
+
     // never: Subtype
     static void testStoreInSameArray(Base[] array) { array[0] = array[1]; }
 
@@ -72,6 +88,9 @@ public class PassChecks {
             Warm.equal(1, testWrappingCounter(array, 0));
             Warm.equal(array[i & 3], testMasked(array, i));
             Warm.equal(array[i & 3], testMaskedMaybeEmpty(array, i));
+            Warm.equal(10, testNeighbours(array, 1));
+            Warm.equal(8, testStrangers(array, 1, 1));
+            Warm.equal(array[i & 3], testSignedBounds(array, i & 3));
             testStoreInSameArray(bases);
             testStoreInOtherArray(bases, derived);
         });
@@ -80,6 +99,9 @@ public class PassChecks {
         Check.thrown(ArrayIndexOutOfBoundsException.class, () -> testPastLength(array, 5));
         Check.thrown(ArrayIndexOutOfBoundsException.class, () -> testMaskedMaybeEmpty(new int[0], 0));
         Check.thrown(ArrayStoreException.class, () -> testStoreInOtherArray(bases, "text"));
+        Check.that(Check.thrown(ArrayIndexOutOfBoundsException.class, () -> testNeighbours(array, 3)).getMessage()
+                .startsWith("Index 5 "), "the first index that is out of bounds is named");
+        Check.thrown(IllegalArgumentException.class, () -> testSignedBounds(null, -1));
         Warm.equal(0, testUpToLength(new int[0]) + testMasked(new int[0], 1));
     }
 }
