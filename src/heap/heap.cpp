@@ -38,7 +38,7 @@ CollectorStatistics& statistics_of(Extent extent) { return statistics[static_cas
 int64_t now() { return monotonic_nanoseconds() - start_time; }
 
 // Such an object would crowd Eden, and could only be promoted if it survived.
-bool is_large(size_t bytes) { return bytes > std::max(sizing.eden_size() / 4, 32 * kKilobyte); }
+bool is_large(size_t bytes) { return bytes > std::max(sizing.eden_size() / 2, 32 * kKilobyte); }
 
 Ref allocate_old(size_t bytes) {
   Ref object = object_at(spaces.old.claim_zeroed(bytes));
@@ -132,6 +132,7 @@ bool collect_full(RootSet& roots, Cause cause, Effort effort, size_t wanted) {
   live_after_full = spaces.old.used();
   sizing.after_full_collection(pause.times(),
                                live_after_full + (sizing.can_hold(live_after_full + wanted) ? wanted : 0));
+  if (cause == Cause::LargeAllocation && live_after_full + 2 * wanted <= used) sizing.after_large_garbage(wanted);
   // Pages are kept if the program is likely to fill them again soon.
   bool is_busy = cause != Cause::Explicit && cause != Cause::Idle;
   spaces.old.expect(0);

@@ -1,5 +1,6 @@
 #include "heap/heap_limits.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,7 +25,10 @@ size_t percentage_of(size_t bytes, double percentage) {
 
 size_t usable_memory(const Options& given) {
   if (given.max_ram != 0) return given.max_ram;
-  size_t physical = sysconf(_SC_PHYS_PAGES) * kPageSize;
+  // The heap reserves more addresses than it uses, and a limit on those must leave room for the rest of the process.
+  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &addresses);
+  size_t physical = std::min<size_t>(sysconf(_SC_PHYS_PAGES) * kPageSize, addresses.rlim_cur / 2);
   return given.use_container_limits ? std::min(physical, control_group_memory_limit()) : physical;
 }
 

@@ -33,9 +33,7 @@ void Sizing::after_young_collection(PauseTimes times, size_t eden_used) {
   double excess = std::min(young_share_ / kCostlyYoungShare, young_byte_cost_ / kCostlyYoungByte);
   double factor = excess > 3 ? 2 : excess > 1 ? 1.3 : 1;
   if (young_share_ < kCheapYoungShare || young_byte_cost_ < kCheapYoungByte) factor = 0.8;
-  // When most of what is allocated lives long, no size makes collections cheap, so growth needs a bound of its own.
-  size_t bound = std::min(limits_.largest_young, std::max({144 * kMegabyte, live_ / 2, limits_.initial / 3}));
-  wanted_young_ = std::min(std::max(scaled(wanted_young_, factor), kSmallestYoung), bound);
+  wanted_young_ = std::min(std::max({scaled(wanted_young_, factor), kSmallestYoung, young_for_arrays_}), young_bound());
   young_share_ /= factor;
   young_byte_cost_ /= factor;
   divide();
@@ -48,7 +46,21 @@ void Sizing::after_full_collection(PauseTimes times, size_t live) {
   divide();
 }
 
+void Sizing::after_large_garbage(size_t array_bytes) {
+  size_t needed = 4 * array_bytes;
+  if (limits_.young_is_fixed || needed > young_bound()) return;
+  young_for_arrays_ = std::max(young_for_arrays_, needed);
+  wanted_young_ = std::max(wanted_young_, needed);
+  divide();
+}
+
+// When most of what is allocated lives long, no size makes collections cheap, so growth needs a bound of its own.
+size_t Sizing::young_bound() const {
+  return std::min(limits_.largest_young, std::max({144 * kMegabyte, live_ / 2, limits_.initial / 3}));
+}
+
 void Sizing::after_idling() {
+  young_for_arrays_ = 0;
   if (!limits_.young_is_fixed) wanted_young_ = std::min(kSmallestYoung, limits_.largest_young);
   young_share_ = young_byte_cost_ = 0;
   divide();

@@ -39,15 +39,18 @@ class Sizing {
 
   void after_young_collection(PauseTimes times, size_t eden_used);
   void after_full_collection(PauseTimes times, size_t live);
+  // Short-lived arrays of this size have caused a full collection, so Eden grows to take them if it may.
+  void after_large_garbage(size_t array_bytes);
   void after_idling();
   // Whether the program could go on with this much live data without doing nothing but collect.
   bool can_hold(size_t live) const { return live + limits_.maximum / 50 <= limits_.maximum; }
 
  private:
+  size_t young_bound() const;
   void divide();
 
   HeapLimits limits_;
-  size_t wanted_young_ = 0, live_ = 0, headroom_ = 0;
+  size_t wanted_young_ = 0, young_for_arrays_ = 0, live_ = 0, headroom_ = 0;
   double young_share_ = 0, young_byte_cost_ = 0;
   size_t eden_size_ = 0, survivor_size_ = 0, old_limit_ = 0;
 };

@@ -56,6 +56,18 @@ TEST(Sizing, EdenStaysInTheCacheWhenPausesAreFrequentButTiny) {
   EXPECT_EQ(sizing.eden_size(), first);
 }
 
+TEST(Sizing, EdenGrowsForShortLivedArraysButNotForHugeOnes) {
+  Sizing sizing(limits_for({}));
+  size_t first = sizing.eden_size();
+  sizing.after_large_garbage(500 * kMegabyte);
+  EXPECT_EQ(sizing.eden_size(), first);
+  sizing.after_large_garbage(10 * kMegabyte);
+  for (int i = 0; i < 20; ++i) sizing.after_young_collection(kCheap, sizing.eden_size());
+  EXPECT_GT(sizing.eden_size(), 20 * kMegabyte);
+  sizing.after_idling();
+  EXPECT_EQ(sizing.eden_size(), first);
+}
+
 TEST(Sizing, AGivenYoungSizeStays) {
   Sizing sizing(limits_for({.young_size = 50 * kMegabyte}));
   sizing.after_young_collection(kCostly, sizing.eden_size());
