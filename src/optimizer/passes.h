@@ -20,6 +20,7 @@ bool remove_locks(Compilation& compilation);
 bool merge_guards(Compilation& compilation);
 bool remove_polls(Compilation& compilation);
 bool vectorize_loops(Compilation& compilation);
+bool sink_polls(Compilation& compilation);
 bool remove_barriers(Compilation& compilation);
 bool lay_out_blocks(Compilation& compilation);
 bool finish_graph(Compilation& compilation);

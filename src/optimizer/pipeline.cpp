@@ -47,6 +47,7 @@ constexpr Pass kPipeline[] = {
     {"locks", remove_locks},
     {"barriers", remove_barriers},
     {"vectors", vectorize_loops},
+    {"late-polls", sink_polls},
     {"finish", finish_graph, When::Always},
     {"layout", lay_out_blocks, When::Always},
 };

@@ -16,7 +16,7 @@ Preheader::Preheader(Graph& graph, const Loop& loop, Surprise bold, Surprise car
   if (!poll->is(Op::Poll)) return;
   const FeedbackVector* feedback = poll->state->method->feedback.acquire();
   if (feedback == nullptr || feedback->saw(careful, poll->state->bci)) return;
-  header_state_ = poll->state;
+  may_bet_ = true;
   is_bold_ = !feedback->saw(bold, poll->state->bci);
   if (is_bold_) surprise_ = bold;
 }
@@ -24,7 +24,7 @@ Preheader::Preheader(Graph& graph, const Loop& loop, Surprise bold, Surprise car
 bool Preheader::is_hot(const Block* block) const { return block->frequency > kHotRatio * loop_.preheader()->frequency; }
 
 bool Preheader::may_bet_on(const Block* block) const {
-  return header_state_ != nullptr && is_hot(block) && (is_bold_ || block->dominates(loop_.back_edge()));
+  return may_bet_ && is_hot(block) && (is_bold_ || block->dominates(loop_.back_edge()));
 }
 
 Node* Preheader::add(Op op, Rep rep, std::initializer_list<Node*> inputs) {
@@ -37,14 +37,14 @@ void Preheader::add_guard(const Test& test) {
   Node* guard = add(Op::Guard, Rep::None, {test.a, test.b});
   test.store_in(guard);
   guard->surprise = surprise_;
-  guard->state = state();
+  if (state_ == nullptr) state_ = state_on_edge(graph_.arena, loop_, 0);
+  guard->state = state_;
 }
 
-FrameState* Preheader::state() {
-  if (state_ != nullptr) return state_;
-  Arena& arena = graph_.arena;
-  FrameState** link = &state_;
-  for (const FrameState* frame = header_state_; frame != nullptr; frame = frame->caller) {
+FrameState* state_on_edge(Arena& arena, const Loop& loop, size_t edge) {
+  FrameState* state = nullptr;
+  FrameState** link = &state;
+  for (const FrameState* frame = loop.header->nodes[0]->state; frame != nullptr; frame = frame->caller) {
     FrameState* copy = *link = arena.make<FrameState>(*frame);
     copy->slots = arena.copy(frame->slots);
     copy->locks = arena.copy(frame->locks);
@@ -52,10 +52,10 @@ FrameState* Preheader::state() {
     for (VirtualObject& object : copy->objects) object.fields = arena.copy(object.fields);
     link = &copy->caller;
   }
-  for_each_value(*state_, [&](Node*& value) {
-    if (value->block == loop_.header) value = value->input(0);
+  for_each_value(*state, [&](Node*& value) {
+    if (value->block == loop.header) value = value->input(edge);
   });
-  return state_;
+  return state;
 }
 
 }  // namespace ijen::ir

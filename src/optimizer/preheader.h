@@ -22,14 +22,15 @@ class Preheader {
   void add_guard(const Test& test);
 
  private:
-  FrameState* state();
-
   Graph& graph_;
   const Loop& loop_;
-  const FrameState* header_state_ = nullptr;  // Null if there can be no bets.
   FrameState* state_ = nullptr;
   Surprise surprise_;
+  bool may_bet_ = false;
   bool is_bold_ = false;
 };
+
+// The state of the poll that starts a loop's header, as it is at the end of one of the header's predecessors.
+FrameState* state_on_edge(Arena& arena, const Loop& loop, size_t edge);
 
 }  // namespace ijen::ir

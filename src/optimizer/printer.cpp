@@ -70,6 +70,7 @@ std::string print_node(const Node& node) {
   if (node.has(effect::kTerminator)) {
     for (const Block* successor : node.block->successors) text += concat(" ->b", successor->id);
   }
+  if (node.is(Op::Poll) && !node.block->is_loop_header()) text += " on the back edge";
   if (node.state != nullptr) {
     text += concat("  ; ", node.state->method->qualified_name(), '@', node.state->bci);
     for (const Node* value : node.state->slots) text += concat(' ', operand(value));

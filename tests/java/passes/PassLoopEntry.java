@@ -6,7 +6,8 @@ public class PassLoopEntry {
         static final int SIZE = Integer.parseInt("40000");
         static long total;
 
-        // expect: CallRuntime Resolve
+        // expect: Store total
+        // never: Call|Deoptimize
         static void testStatics(int i) { total += i < SIZE ? i : 0; }
 
         static {

@@ -71,7 +71,13 @@ public class PassLoops {
         return hash;
     }
 
-    // expect in loops: Poll
+    // expect in loops: Poll on the back edge
+    static int testSeldomRepeats(int value) {
+        while (value % 4 == 0) value = value / 4 + 1;
+        return value;
+    }
+
+    // expect in loops: Poll$
     static int testUncounted(int value) {
         int steps = 0;
         for (; value != 1; steps++) value = value % 2 == 0 ? value / 2 : 3 * value + 1;
@@ -95,6 +101,7 @@ public class PassLoops {
             Warm.equal(7, testLeavesEarly(data, 100));
             Warm.equal(counted, testCounted(8));
             Warm.equal(8, testUncounted(6));
+            Warm.equal(3, testSeldomRepeats(i % 4 == 0 ? 8 : 3));
         });
         Warm.equal(0, testInvariant(null, 0));
         Warm.equal(0, testPredicated(new int[0], 0, 0, 0));
