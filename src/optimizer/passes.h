@@ -18,6 +18,7 @@ bool convert_branches(Compilation& compilation);
 bool allocate_on_stack(Compilation& compilation);
 bool remove_locks(Compilation& compilation);
 bool merge_guards(Compilation& compilation);
+bool unroll_loops(Compilation& compilation);
 bool remove_polls(Compilation& compilation);
 bool vectorize_loops(Compilation& compilation);
 bool sink_polls(Compilation& compilation);

@@ -21,9 +21,20 @@ struct Pass {
   When when = When::Enabled;
 };
 
-bool simplify_and_sweep(Compilation& compilation) {
-  simplify(compilation);
-  remove_dead_code(compilation);
+// Each feeds the other: a field that becomes a value may bound a loop, and an unrolled loop has constant indexes.
+// Removing a box frees the object that valueOf made, too.
+bool unroll_and_replace_scalars(Compilation& compilation) {
+  constexpr int kMostRounds = 4;
+  auto run = [&](std::string_view name, bool (*pass)(Compilation&)) {
+    if (!is_enabled(name) || !pass(compilation)) return false;
+    simplify(compilation);
+    remove_dead_code(compilation);
+    return true;
+  };
+  for (int round = 0; round < kMostRounds; ++round) {
+    bool replaced = run("escape", replace_scalars);
+    if (!run("unrolling", unroll_loops) && (!replaced || round > 0)) return replaced || round > 0;
+  }
   return true;
 }
 
@@ -31,10 +42,7 @@ constexpr Pass kPipeline[] = {
     {"build", build_graph, When::Always},
     {"simplify", simplify},
     {"dead-code", remove_dead_code},
-    {"escape", replace_scalars},
-    {"simplify", simplify_and_sweep, When::AfterChange},
-    {"escape", replace_scalars, When::AfterChange},  // Removing a box or folding an index frees more objects.
-    {"simplify", simplify_and_sweep, When::AfterChange},
+    {"objects", unroll_and_replace_scalars, When::Always},
     {"hints", remove_escape_hints, When::Always},
     {"hoisting", hoist_invariants},
     {"simplify", simplify, When::AfterChange},

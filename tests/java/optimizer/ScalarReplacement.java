@@ -92,6 +92,12 @@ public class ScalarReplacement {
         return values[0] + values[values.length - 1];
     }
 
+    static long sumOf(int count, Integer... values) {
+        long sum = 0;
+        for (int i = 0; i < count; i++) sum += values[i];
+        return sum;
+    }
+
     static long iterated(int seed) {
         for (int number : NUMBERS) seed = seed * 3 + number;
         return seed;
@@ -111,6 +117,8 @@ public class ScalarReplacement {
         Allocation.none("an object, a constant or null", ScalarReplacement::orConstant);
         Allocation.some("an object or a mutable constant", ScalarReplacement::orMutable);
         Allocation.none("an empty Optional", seed -> Optional.of(seed).filter(n -> n % 3 == 0).map(n -> n * 999).orElse(-1));
+        Allocation.none("a short loop over varargs", seed -> java.util.Objects.hash(seed, seed + 1000, 3L * seed));
+        Allocation.some("a loop of unknown length", seed -> sumOf(seed & 3, seed + 1000, seed + 2000, seed + 3000));
         Allocation.none("varargs", seed -> varargs(seed, 2, 3));
         Allocation.none("an iterator", ScalarReplacement::iterated);
         Allocation.none("an Optional chain", seed -> Optional.of(seed + 1000).map(n -> n * seed).map(n -> n + 1L).orElseThrow());

@@ -1,0 +1,171 @@
+// Writes out a loop that is known to run a few times. Its counters become constants, so the arrays that they index can
+// be replaced by scalars:
+//   i = Phi 0, i+1; Branch i < 2 { Load a[i] }  =>  Load a[0]; Load a[1]
+
+#include <algorithm>
+
+#include "optimizer/control_flow.h"
+#include "optimizer/induction.h"
+#include "optimizer/passes.h"
+
+namespace ijen::ir {
+namespace {
+
+constexpr int kMostTrips = 8;
+constexpr size_t kMostNodes = 400;  // In all copies together.
+constexpr float kColdLoop = 0.05F;
+
+std::optional<bool> holds(Condition condition, int64_t a, int64_t b) {
+  switch (condition) {
+    case Condition::Equal: return a == b;
+    case Condition::NotEqual: return a != b;
+    case Condition::Less: return a < b;
+    case Condition::GreaterEqual: return a >= b;
+    case Condition::Greater: return a > b;
+    case Condition::LessEqual: return a <= b;
+    default: return std::nullopt;
+  }
+}
+
+// How often the body runs, if the header's test alone decides that and it is seldom.
+std::optional<int> count_trips(const Loop& loop) {
+  const Node* branch = loop.header->terminator();
+  if (!branch->is(Op::Branch) || branch->input(0)->rep != Rep::Int || !branch->input(1)->is_immediate())
+    return std::nullopt;
+  Node* counter = branch->input(0);
+  std::optional<Induction> induction =
+      counter->is(Op::Phi) && counter->block == loop.header ? as_induction(counter) : std::nullopt;
+  if (!induction || !induction->start()->is_immediate()) return std::nullopt;
+  bool stays_if = loop.contains(loop.header->successors[0]);
+  if (stays_if == loop.contains(loop.header->successors[1])) return std::nullopt;
+  for (int trips = 0; trips <= kMostTrips; ++trips) {
+    auto value = static_cast<int32_t>(induction->start()->integer() + trips * induction->step);
+    std::optional<bool> answer = holds(branch->condition, value, branch->input(1)->integer());
+    if (!answer) break;
+    if (*answer != stays_if) return trips;
+  }
+  return std::nullopt;
+}
+
+class Unroller {
+ public:
+  Unroller(Graph& graph, const Loop& loop)
+      : graph_(graph),
+        loop_(loop),
+        blocks_(graph.arena.copy(graph.blocks.span().subspan(loop.header->id, loop.last->id + 1 - loop.header->id))),
+        frames_(graph.arena) {}
+
+  // Only the header may leave the loop, so that what comes after it uses no value of the body.
+  bool fits(int trips) const {
+    size_t nodes = 0;
+    for (const Block* block : blocks_) {
+      nodes += block->nodes.size();
+      auto is_inside = [&](const Block* next) { return loop_.contains(next); };
+      if (block != loop_.header && !std::all_of(block->successors.begin(), block->successors.end(), is_inside))
+        return false;
+    }
+    return nodes * trips <= kMostNodes;
+  }
+
+  // The copies go before the loop, whose header then runs once more, and leaves.
+  void unroll(int trips) {
+    Block* header = loop_.header;
+    values_ = graph_.arena.make_array<Node*>(graph_.node_count);
+    for (int trip = 0; trip < trips; ++trip) peel();
+    remove_edge(header, body_entry());
+    replace_terminator(graph_, header, Op::Jump);
+  }
+
+ private:
+  Block* body_entry() const { return loop_.header->successors[loop_.contains(loop_.header->successors[0]) ? 0 : 1]; }
+  Node* copy_of(Node* value) const {
+    return value != nullptr && value->id < values_.size() && values_[value->id] != nullptr ? values_[value->id] : value;
+  }
+
+  std::span<Node*> copy_of(std::span<Node*> values) const {
+    std::span<Node*> copies = graph_.arena.copy(values);
+    for (Node*& value : copies) value = copy_of(value);
+    return copies;
+  }
+
+  FrameState* copy_of(FrameState* frame) {
+    if (frame == nullptr) return nullptr;
+    for (auto [original, copy] : frames_) {
+      if (original == frame) return copy;
+    }
+    auto* copy = graph_.arena.make<FrameState>(*frame);
+    copy->caller = copy_of(frame->caller);
+    copy->slots = copy_of(frame->slots);
+    copy->locks = copy_of(frame->locks);
+    copy->objects = graph_.arena.copy(frame->objects);
+    for (VirtualObject& object : copy->objects) {
+      object.fields = graph_.arena.copy(object.fields);
+      for (VirtualField& field : object.fields) field.value = copy_of(field.value);
+    }
+    frames_.push_back({frame, copy});
+    return copy;
+  }
+
+  Node* copy_into(Block* block, Node* node) {
+    Node* copy = values_[node->id] = graph_.clone(*node);
+    copy->block = block;
+    copy->inputs = copy_of(node->inputs);
+    copy->state = copy_of(node->state);
+    return copy;
+  }
+
+  void peel() {
+    Block* header = loop_.header;
+    frames_.clear();
+    for (Node* phi : header->phis) values_[phi->id] = phi->input(0);
+    std::span<Block*> copies = graph_.arena.make_array<Block*>(blocks_.size());
+    for (size_t i = 0; i < blocks_.size(); ++i) {
+      Block* copy = copies[i] = graph_.new_block();
+      copy->id = graph_.blocks.size();
+      copy->likelihood = blocks_[i]->likelihood;
+      graph_.blocks.push_back(copy);
+      for_each_node(*blocks_[i], [&](Node* node) {
+        if (blocks_[i] == header && (node->is(Op::Phi) || node->is(Op::Poll))) return;
+        (node->is(Op::Phi) ? copy->phis : copy->nodes).push_back(copy_into(copy, node));
+      });
+    }
+    auto block_for = [&](const Block* block) { return copies[block->id - header->id]; };
+    for (const Block* block : blocks_.subspan(1)) {
+      for (const Block* source : block->predecessors) block_for(block)->predecessors.push_back(block_for(source));
+      for (Block* next : block->successors)
+        block_for(block)->successors.push_back(next == header ? header : block_for(next));
+    }
+    replace_terminator(graph_, copies[0], Op::Jump);
+    copies[0]->successors.push_back(block_for(body_entry()));
+    copies[0]->predecessors.push_back(loop_.preheader());
+    loop_.preheader()->successors[0] = copies[0];
+    header->predecessors[0] = block_for(loop_.back_edge());
+    for (Node* phi : header->phis) phi->inputs[0] = copy_of(phi->input(1));
+  }
+
+  Graph& graph_;
+  const Loop& loop_;
+  std::span<Block*> blocks_;
+  std::span<Node*> values_;  // By node id, for the copy that is being made.
+  ArenaVector<std::pair<FrameState*, FrameState*>> frames_;
+};
+
+}  // namespace
+
+bool unroll_loops(Compilation& compilation) {
+  Graph& graph = compilation.graph;
+  bool changed = false;
+  for (const Loop* loop : graph.loops) {
+    if (!loop->is_innermost || loop->preheader()->frequency < kColdLoop) continue;
+    std::optional<int> trips = count_trips(*loop);
+    if (!trips) continue;
+    Unroller unroller(graph, *loop);
+    if (!unroller.fits(*trips)) continue;
+    unroller.unroll(*trips);
+    changed = true;
+  }
+  if (changed) analyze_control_flow(graph);
+  return changed;
+}
+
+}  // namespace ijen::ir
