@@ -12,6 +12,7 @@ constexpr float kUsually = 0.99F;
 constexpr uint32_t kLargestInlineClone = 128;  // In bytes.
 
 const LeafFunction kCopyIfSimple{"copy_array_if_simple", reinterpret_cast<const void*>(&copy_array_if_simple)};
+const LeafFunction kCloneIfSimple{"clone_if_simple", reinterpret_cast<const void*>(&clone_if_simple)};
 
 // Void if the node is not known to be an array.
 Kind element_kind(const GraphBuilder& builder, const Node* array) {
@@ -84,11 +85,27 @@ bool clone_instance(const IntrinsicCall& call) {
   return call.give(copy);
 }
 
+bool clone_through_leaf(const IntrinsicCall& call) {
+  GraphBuilder& builder = call.builder;
+  Outcomes refusals(call.graph.arena);
+  auto expect = [&](const Test& test) {
+    if (Block* otherwise = builder.fork(test, kUsually)) refusals.push_back({otherwise, nullptr});
+  };
+  expect({Condition::Subtype, builder.class_of(call[0]), call.graph.class_constant(*core.cloneable)});
+  Node* buffer = builder.binary(Op::Add, builder.add(Op::ThreadPointer, Rep::Long, {}), offsetof(Thread, buffer));
+  Node* copy = call.graph.new_node(Op::CallLeaf, Rep::Ref, {buffer, call[0]});
+  copy->leaf = &kCloneIfSimple;
+  expect({Condition::NotEqual, builder.add(copy), call.graph.null()});
+  call.give(copy);
+  builder.merge(refusals.span());
+  return call.call_instead();
+}
+
 bool clone(const IntrinsicCall& call) {
   GraphBuilder& builder = call.builder;
   Node* original = call[0];
   Kind kind = element_kind(builder, original);
-  if (kind == Kind::Void) return clone_instance(call);
+  if (kind == Kind::Void) return clone_instance(call) || clone_through_leaf(call);
   Node* length = builder.length_of(original);
   Node* copy = call.parser.allocate_array(builder.class_of(original), kind, length);
   copy->type = meet(copy->type, instance_or_null(builder.type_of(original).klass));

@@ -121,6 +121,7 @@ class Vectorizer {
       switch (node->op) {
         case Op::Load:
         case Op::Store: return 1 << size_shift(node->access.kind) == bytes;
+        case Op::Narrow: return 1 << size_shift(node->access.kind) >= bytes;
         case Op::Mul: return bytes == 2;
         case Op::Add:
         case Op::Sub:
@@ -217,6 +218,7 @@ class Vectorizer {
         if (is_floating(rep)) return lanewise(Op::And, rep, {input(0), all(sign - 1)});
         return rep == Rep::Int ? lanewise(Op::Abs, rep, {input(0)}) : nullptr;
       case Op::Narrow: {
+        if (lane_count_ > kVectorBytes / 4) return input(0);
         Node* unused_bits = all(32 - (8 << size_shift(node->access.kind)));
         return lanewise(Op::Shr, rep, {lanewise(Op::Shl, rep, {input(0), unused_bits}), unused_bits});
       }

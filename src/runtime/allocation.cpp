@@ -16,15 +16,25 @@ constexpr int32_t kLongestArray = INT32_MAX - 2;  // HotSpot's limit, which prog
 
 constinit KnownMethod finalizer_register{"java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V"};
 
-Result<Ref> allocate(Thread& thread, const Class& type, uint32_t length) {
-  size_t bytes = size_without_hash(data_end(type, length));
-  uint64_t first_word = uint64_t{length} << 32 | low_address(&type);
-  AllocationBuffer& buffer = thread.buffer;
-  if (buffer.top + bytes / 8 > buffer.end) return allocate_slowly(thread, bytes, first_word);
+// Null if the buffer has no room.
+Ref allocate_in(AllocationBuffer& buffer, size_t bytes, uint64_t first_word) {
+  if (buffer.top + bytes / 8 > buffer.end) return {};
   Ref object(static_cast<uint32_t>(buffer.top));
   buffer.top += bytes / 8;
   object.set(0, first_word);
   return object;
+}
+
+Result<Ref> allocate(Thread& thread, const Class& type, uint32_t length) {
+  size_t bytes = size_without_hash(data_end(type, length));
+  uint64_t first_word = uint64_t{length} << 32 | low_address(&type);
+  if (Ref object = allocate_in(thread.buffer, bytes, first_word)) return object;
+  return allocate_slowly(thread, bytes, first_word);
+}
+
+void copy_contents(Ref copy, Ref original) {
+  std::memcpy(copy.address() + kHeaderSize, original.address() + kHeaderSize,
+              stored_hash_offset(data_end(copy)) - kHeaderSize);
 }
 
 Thrown throw_negative_length(Thread& thread, int32_t length) {
@@ -87,12 +97,19 @@ Result<Ref> clone_object(Thread& thread, Handle object) {
     return throw_new(thread, "java/lang/CloneNotSupportedException", type.java_name());
   }
   Ref copy = TRY(allocate(thread, type, type.is_array() ? object->length() : 0));
-  std::memcpy(copy.address() + kHeaderSize, object->address() + kHeaderSize,
-              stored_hash_offset(data_end(copy)) - kHeaderSize);
+  copy_contents(copy, object.get());
   if (!type.has_finalizer) return copy;
   Root rooted(thread, copy);
   TRY(register_finalizer(thread, rooted));
   return rooted.get();
+}
+
+Ref clone_if_simple(AllocationBuffer& buffer, Ref object) {
+  const Class& type = class_of(object);
+  if (type.shape_kind != ShapeKind::Instance || type.has_finalizer) return {};
+  Ref copy = allocate_in(buffer, size_without_hash(data_end(type, 0)), low_address(&type));
+  if (copy) copy_contents(copy, object);
+  return copy;
 }
 
 Result<void> register_finalizer(Thread& thread, Handle object) {

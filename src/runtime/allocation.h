@@ -15,6 +15,8 @@ Result<Ref> new_multi_array(Thread& thread, Class& array_type, std::span<const i
 // In the fixed space, zeroed, with its header and the words of mirror_layout filled. Every mirror is a root.
 Result<Ref> new_mirror(Thread& thread, Class& class_class, Class& mirrored, uint32_t bytes, uint32_t static_references);
 Result<Ref> clone_object(Thread& thread, Handle object);  // Object.clone, with its check.
+// For compiled code, of an object that is Cloneable. Null unless it is a plain instance that fits the buffer.
+Ref clone_if_simple(AllocationBuffer& buffer, Ref object);
 // Called when Object.<init> returns for an instance of a class that has_finalizer.
 Result<void> register_finalizer(Thread& thread, Handle object);
 

@@ -172,6 +172,7 @@ struct Block {
   uint32_t first_position = 0, last_position = 0;
   uint32_t general_pressure = 0, floating_pressure = 0;
   bool has_call = false;
+  RegisterSet destroyed = 0;  // By its other instructions.
 
   // From allocation: what its Jump does, all at once.
   std::span<Move> edge_moves;

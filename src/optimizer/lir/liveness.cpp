@@ -140,6 +140,8 @@ void LivenessAnalysis::visit(Block& block, Instruction& instruction) {
   if (instruction.is_call && (function_.registers.general & ~instruction.destroyed) == 0) {
     block.has_call = true;
     for (ValueId value : live_) entries_[value].key = 0;
+  } else {
+    block.destroyed |= instruction.destroyed;
   }
   for (Operand& operand : instruction.operands) {
     if (operand.value != kNoValue) operand.weight_after = weight(operand.value);

@@ -339,10 +339,12 @@ void Allocator::start_loop(Block& block) {
   const ir::Loop& loop = *block.source->loop;
   float calls = 0;
   int pressure[2] = {};
+  RegisterSet destroyed = 0;
   for (uint32_t id = loop.header->id; id <= loop.last->id; ++id) {
     const Block& member = *function_.blocks[id];
     if (member.has_call) calls += member.frequency();
     if (member.frequency() < block.frequency() / 8) continue;
+    destroyed |= member.destroyed;
     pressure[0] = std::max<int>(pressure[0], member.general_pressure);
     pressure[1] = std::max<int>(pressure[1], member.floating_pressure);
   }
@@ -380,13 +382,18 @@ void Allocator::start_loop(Block& block) {
     entries_[candidate.value].home = reg;
     assign(candidate.value, reg, dirty && calls < kNegligible);
   };
+  auto stays = [&](const Candidate& candidate, RegisterSet allowed) {
+    return candidate.from != kNoRegister && (allowed & ~state_.occupied & set_of(candidate.from)) != 0;
+  };
   candidates_.erase_if([&](const Candidate& candidate) {
-    if (candidate.from == kNoRegister || (state_.occupied & set_of(candidate.from)) != 0) return false;
+    if (!stays(candidate, ~destroyed)) return false;
     take(candidate, candidate.from);
     return true;
   });
   for (const Candidate& candidate : candidates_) {
-    take(candidate, choose(candidate.value, class_of(candidate.value) & ~state_.occupied));
+    RegisterSet free = class_of(candidate.value) & ~state_.occupied;
+    if ((free & ~destroyed) != 0) free &= ~destroyed;
+    take(candidate, stays(candidate, free) ? candidate.from : choose(candidate.value, free));
   }
 }
 

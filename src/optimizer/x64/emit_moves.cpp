@@ -143,12 +143,6 @@ bool Emitter::add_transfer(const lir::Move& move) {
   return true;
 }
 
-void Emitter::emit_moves_before() {
-  for (const lir::Move& move : instruction_->moves_before) {
-    if (add_transfer(move)) transfer(transfers_.pop_back());
-  }
-}
-
 void Emitter::transfer_all_at_once() {
   transfers_.erase_if([](const Transfer& move) { return move.to == move.from; });
   auto is_read = [&](const Place& place) {

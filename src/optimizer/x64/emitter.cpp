@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "base/bits.h"
 #include "base/check.h"
@@ -20,6 +21,9 @@ using ir::Rep;
 
 // A loop is aligned if it goes round at least this often each time it is entered.
 constexpr float kLeastAlignedTrips = 4;
+// A loop's header is repeated where at least this share of the iterations end, if it is short.
+constexpr float kRepeatedShare = 0.2F;
+constexpr size_t kMostRepeatedInstructions = 4;
 
 void release_newest_lock(Thread& thread) { release_locks(thread, lock_depth(thread) - 1); }
 
@@ -109,15 +113,25 @@ void Emitter::find_destinations() {
   }
 }
 
+// A bare return is no longer than a jump to it, and a loop's test at the end of an iteration saves the jump back.
+bool Emitter::is_worth_repeating(const lir::Block& target) const {
+  const ir::Block& source = *target.source;
+  if (target.instructions.back()->op == Op::Return) return target.instructions.size() == 1;
+  if (is_repeating_ || !source.is_loop_header() || !source.loop->contains(block_)) return false;
+  if (block_->frequency < kRepeatedShare * source.frequency || target.instructions.back()->op != Op::Branch)
+    return false;
+  return target.instructions.size() <= kMostRepeatedInstructions && !target.has_call;
+}
+
 void Emitter::jump_to(const ir::Block* block) {
   if (destination(block) == next_block_) return;
-  // A bare return is no longer than a jump to it.
   const lir::Block& target = function_.block_of(destination(block));
-  if (target.instructions.size() > 1 || target.instructions[0]->op != Op::Return) return jmp(label_of(block));
-  instruction_ = target.instructions[0];
-  for (const lir::Phi& phi : target.phis) store_at_definition(phi.value, phi.reg);
-  emit_moves_before();
-  emit_return();
+  if (!is_worth_repeating(target)) return jmp(label_of(block));
+  const ir::Block* current = std::exchange(block_, target.source);
+  bool was_repeating = std::exchange(is_repeating_, true);
+  emit_instructions(target);
+  is_repeating_ = was_repeating;
+  block_ = current;
 }
 
 Emitter::SlowPath& Emitter::add_slow_path() {
@@ -346,11 +360,17 @@ void Emitter::emit_block(const lir::Block& block) {
   }
   block_ = block.source;
   L(labels_[block_->id]);
+  emit_instructions(block);
+}
+
+void Emitter::emit_instructions(const lir::Block& block) {
   for (const lir::Phi& phi : block.phis) store_at_definition(phi.value, phi.reg);
   for (const Instruction* instruction : block.instructions) {
     if (instruction->is_dead) continue;
     instruction_ = instruction;
-    emit_moves_before();
+    for (const lir::Move& move : instruction->moves_before) {
+      if (add_transfer(move)) transfer(transfers_.pop_back());
+    }
     emit_operation();
     if (instruction->output != lir::kNoValue) store_at_definition(instruction->output, instruction->output_register);
   }

@@ -88,7 +88,6 @@ class Emitter : MacroAssembler {
   void transfer(const Transfer& move, Flags flags = Flags::Free);
   void copy(lir::Register to, const Operand& from, ir::Rep rep, Flags flags = Flags::Free);
   bool add_transfer(const lir::Move& move);
-  void emit_moves_before();
   void transfer_all_at_once();
   void store_at_definition(lir::ValueId value, lir::Register reg);
 
@@ -126,6 +125,7 @@ class Emitter : MacroAssembler {
   const ir::Block* destination(const ir::Block* block) const { return destinations_[block->id]; }
   Label& label_of(const ir::Block* block) { return labels_[destination(block)->id]; }
   void find_destinations();
+  bool is_worth_repeating(const lir::Block& target) const;
   void jump_to(const ir::Block* block);
   SlowPath& add_slow_path();
   Label& add_exit(const ir::Node& owner);
@@ -137,6 +137,7 @@ class Emitter : MacroAssembler {
   void emit_allocation();
   void emit_call();
   void emit_operation();
+  void emit_instructions(const lir::Block& block);
   void emit_block(const lir::Block& block);
   void emit_slow_path(SlowPath& path);
   void emit_exits();
@@ -159,6 +160,7 @@ class Emitter : MacroAssembler {
   const Instruction* instruction_ = nullptr;
   const ir::Block* block_ = nullptr;
   const ir::Block* next_block_ = nullptr;
+  bool is_repeating_ = false;
 };
 
 }  // namespace ijen::x64

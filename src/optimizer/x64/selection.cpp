@@ -194,7 +194,7 @@ void Selector::select_test(Draft& draft, const Node* node) {
     draft->condition = ir::mirror(node->condition);
   }
   bool is_equality = node->condition <= Condition::NotEqual;
-  if (is_equality && b->is_zero() && is_deferred(a, Op::And)) {
+  if (b->is_zero() && is_deferred(a, Op::And)) {
     absorb(a);
     draft->variant = kBitTest;
     b = a->input(1);

@@ -51,7 +51,7 @@ lir::Register java_argument_register(int slot);  // None past the last.
 enum Variant : uint8_t {
   kPlain,
   kLoadAddress,  // An Add that gives its address.
-  kBitTest,      // A test of whether the first two operands have a bit in common.
+  kBitTest,      // A test of the bits that the first two operands have in common, against zero.
   kField,        // An access whose index register is the object.
   kUpdate,       // An arithmetic operation whose first operand is in memory and is replaced by the result.
 };

@@ -15,3 +15,4 @@ prints 0 count VectorsDone VectorLoops sequential
 prints 2 count 'CallLeaf fill' TextRoutines fillAndCopy
 prints 1 count 'CallPure acos' NumberRoutines exactMathematics
 prints 1 count 'CallPure pow' NumberRoutines quickMathematics
+prints 1 count 'CallLeaf clone_if_simple' HotClones main
