@@ -47,9 +47,10 @@ public class Subroutines implements Opcodes {
         String nest = "";
         for (int local = 3; local < 23; local++) {
             abandon += "iload 1, ifeq left#, jsr leave#, leave#:, astore #, left#:, ".replace("#", "" + local);
-            nest += "jsr outer#, goto done#, outer#:, astore #, jsr s, ret #, done#:, ".replace("#", "" + local);
+            nest += "jsr outer#, goto done#, outer#:, astore #, jsr inner#, ret #, inner#:, astore 2, ret 2, done#:, "
+                    .replace("#", "" + local);
         }
-        check(abandon + "jsr s, " + nest + "iload 1, ireturn, " + twice, 0, 0, 1, 1 << 21);
+        check(abandon + "jsr s, " + nest + "iload 1, ireturn, " + twice, 0, 0, 1, 2);
         // The copies put jumps out of the reach of 16 bits.
         check("iload 1, ifeq end, jsr s, jsr s, jsr s, end:, iload 1, ireturn, "
                 + "s:, astore 2, iload 1, iflt end, nops 14000, iinc 1 1, ret 2", 0, 0, 1, 4, -1, -1);
