@@ -101,7 +101,7 @@ void collect_young(RootSet& roots, Cause cause) {
   size_t eden_used = spaces.eden.used(), old_used = spaces.old.used();
   ScavengeResult result = scavenge(roots, {.tenuring_threshold = tenuring.threshold(), .workers = young_workers()});
   expected_young_work = result.survived() + result.dirty_cards * kCardBytes / 4;
-  sizing.after_young_collection(pause.times(), eden_used);
+  sizing.after_young_collection(pause.times(), eden_used, result.survived_by_age[0]);
   tenuring.after_young_collection(result, sizing.survivor_size());
   expected_promotion = spaces.old.used() - old_used;
 }

@@ -26,12 +26,14 @@ Sizing::Sizing(const HeapLimits& limits)
   divide();
 }
 
-void Sizing::after_young_collection(PauseTimes times, size_t eden_used) {
+void Sizing::after_young_collection(PauseTimes times, size_t eden_used, size_t eden_survivors) {
   if (limits_.young_is_fixed || eden_used < eden_size_ / 2) return;
   young_share_ = (young_share_ + times.share()) / 2;
   young_byte_cost_ = (young_byte_cost_ + static_cast<double>(times.paused) / static_cast<double>(eden_used)) / 2;
   double excess = std::min(young_share_ / kCostlyYoungShare, young_byte_cost_ / kCostlyYoungByte);
-  double factor = excess > 3 ? 2 : excess > 1 ? 1.3 : 1;
+  // A program that keeps nearly all it allocates is building its data, and a larger Eden would not help it.
+  bool is_building = eden_survivors > scaled(eden_used, 0.9);
+  double factor = excess > 3 && !is_building ? 2 : excess > 1 ? 1.3 : 1;
   if (young_share_ < kCheapYoungShare || young_byte_cost_ < kCheapYoungByte) factor = 0.8;
   wanted_young_ = std::min(std::max({scaled(wanted_young_, factor), kSmallestYoung, young_for_arrays_}), young_bound());
   young_share_ /= factor;
@@ -56,7 +58,7 @@ void Sizing::after_large_garbage(size_t array_bytes) {
 
 // When most of what is allocated lives long, no size makes collections cheap, so growth needs a bound of its own.
 size_t Sizing::young_bound() const {
-  return std::min(limits_.largest_young, std::max({144 * kMegabyte, live_ / 2, limits_.initial / 3}));
+  return std::min(limits_.largest_young, std::max({144 * kMegabyte, live_ / 4, limits_.initial / 3}));
 }
 
 void Sizing::after_idling() {

@@ -37,7 +37,7 @@ class Sizing {
   size_t survivor_size() const { return survivor_size_; }
   size_t old_limit() const { return old_limit_; }  // A full collection is due when the old generation passes this.
 
-  void after_young_collection(PauseTimes times, size_t eden_used);
+  void after_young_collection(PauseTimes times, size_t eden_used, size_t eden_survivors);
   void after_full_collection(PauseTimes times, size_t live);
   // Short-lived arrays of this size have caused a full collection, so Eden grows to take them if it may.
   void after_large_garbage(size_t array_bytes);

@@ -41,18 +41,18 @@ TEST(HeapLimits, RefuseWhatCannotBe) {
 TEST(Sizing, EdenGrowsWhileCollectionsCostAndShrinksBack) {
   Sizing sizing(limits_for({}));
   size_t first = sizing.eden_size();
-  for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCheap, sizing.eden_size());
+  for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCheap, sizing.eden_size(), 0);
   EXPECT_EQ(sizing.eden_size(), first);
-  for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCostly, sizing.eden_size());
+  for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCostly, sizing.eden_size(), 0);
   EXPECT_GE(sizing.eden_size(), 3 * first);
-  for (int i = 0; i < 100; ++i) sizing.after_young_collection(kCheap, sizing.eden_size());
+  for (int i = 0; i < 100; ++i) sizing.after_young_collection(kCheap, sizing.eden_size(), 0);
   EXPECT_EQ(sizing.eden_size(), first);
 }
 
 TEST(Sizing, EdenStaysInTheCacheWhenPausesAreFrequentButTiny) {
   Sizing sizing(limits_for({}));
   size_t first = sizing.eden_size();
-  for (int i = 0; i < 20; ++i) sizing.after_young_collection({.running = 900'000, .paused = 100'000}, first);
+  for (int i = 0; i < 20; ++i) sizing.after_young_collection({.running = 900'000, .paused = 100'000}, first, 0);
   EXPECT_EQ(sizing.eden_size(), first);
 }
 
@@ -62,15 +62,22 @@ TEST(Sizing, EdenGrowsForShortLivedArraysButNotForHugeOnes) {
   sizing.after_large_garbage(500 * kMegabyte);
   EXPECT_EQ(sizing.eden_size(), first);
   sizing.after_large_garbage(10 * kMegabyte);
-  for (int i = 0; i < 20; ++i) sizing.after_young_collection(kCheap, sizing.eden_size());
+  for (int i = 0; i < 20; ++i) sizing.after_young_collection(kCheap, sizing.eden_size(), 0);
   EXPECT_GT(sizing.eden_size(), 20 * kMegabyte);
   sizing.after_idling();
   EXPECT_EQ(sizing.eden_size(), first);
 }
 
+TEST(Sizing, EdenGrowsSlowlyWhileEverythingSurvives) {
+  Sizing sizing(limits_for({}));
+  size_t first = sizing.eden_size();
+  for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCostly, sizing.eden_size(), sizing.eden_size());
+  EXPECT_LT(sizing.eden_size(), 3 * first);
+}
+
 TEST(Sizing, AGivenYoungSizeStays) {
   Sizing sizing(limits_for({.young_size = 50 * kMegabyte}));
-  sizing.after_young_collection(kCostly, sizing.eden_size());
+  sizing.after_young_collection(kCostly, sizing.eden_size(), 0);
   EXPECT_EQ(sizing.eden_size(), 40 * kMegabyte);
   EXPECT_EQ(sizing.survivor_size(), 5 * kMegabyte);
 }
@@ -78,7 +85,7 @@ TEST(Sizing, AGivenYoungSizeStays) {
 TEST(Sizing, StaysBetweenTheInitialSizeAndTheMaximum) {
   Sizing sizing(limits_for({.initial_heap = 64 * kMegabyte, .max_heap = 100 * kMegabyte}));
   for (size_t live = 0; live <= 98 * kMegabyte; live += 7 * kMegabyte) {
-    sizing.after_young_collection(kCostly, sizing.eden_size());
+    sizing.after_young_collection(kCostly, sizing.eden_size(), 0);
     sizing.after_full_collection(kCostly, live);
     EXPECT_GE(total_of(sizing), 63 * kMegabyte);
     EXPECT_LE(total_of(sizing), 100 * kMegabyte);
