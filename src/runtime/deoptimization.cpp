@@ -140,7 +140,10 @@ void Deoptimizer::read_frames(uint64_t offset) {
       frame.slots.insert(frame.slots.end(), dead ? code >> site_format::kTagBits : 1, read_value(reader, code));
     }
     frame.locks.resize(reader.next());
-    for (Held& lock : frame.locks) lock = read_value(reader, reader.next());
+    for (Held& lock : frame.locks) {
+      lock = read_value(reader, reader.next());
+      if (lock.bits.bits != 0) lock = hold(lock.bits.as<Ref>());  // A mirror is written as a number.
+    }
   }
   std::reverse(frames_.begin(), frames_.end());
 }

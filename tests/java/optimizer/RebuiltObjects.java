@@ -42,6 +42,15 @@ public class RebuiltObjects {
         if (inspects) Check.that(!Thread.holdsLock(virtual) && !Thread.holdsLock(local) && !Thread.holdsLock(SHARED), "released");
     }
 
+    static synchronized void inner(boolean inspects) {
+        if (inspects) sink = null;
+    }
+
+    static synchronized void outer(boolean inspects) {
+        inner(inspects);
+        if (inspects) Check.that(Thread.holdsLock(RebuiltObjects.class), "the class's lock");
+    }
+
     record Point(int x) {}
 
     static final Point ORIGIN = new Point(0);
@@ -70,6 +79,7 @@ public class RebuiltObjects {
         for (int i = 0; i <= CALLS; i++) {
             cycle(i, i == CALLS);
             locks(i, i == CALLS);
+            outer(i == CALLS);
             moved(i, i % 5_000 == 100);
         }
         for (int inspection : new int[] {1, 3, 2}) {
