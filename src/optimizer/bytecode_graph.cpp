@@ -96,7 +96,7 @@ class SideEntryRemover {
       if (copy->side_entries == entries) return copy->block;
     }
     auto* block = arena_.make<CodeBlock>(arena_, copies_.size(), original->start, original->end);
-    copies_.push_back(newest = arena_.make<Copy>(original, entries, block, newest));
+    copies_.push_back(newest = arena_.make<Copy>(Copy{original, entries, block, newest}));
     has_failed_ |= copies_.size() > limit_;
     return block;
   }

@@ -68,7 +68,7 @@ Type Facts::type_of(const Node* node) const {
 void Facts::add(Node* node, Node* other, Condition condition, const Type& type) {
   if (node->is(Op::Constant)) return;
   if (node->id >= lists_.size()) lists_.resize(node->id + 64);
-  lists_[node->id] = arena_.make<Fact>(lists_[node->id], path_.back(), other, condition, type);
+  lists_[node->id] = arena_.make<Fact>(Fact{lists_[node->id], path_.back(), other, condition, type});
 }
 
 void Facts::refine(Node* node, const Type& type) {

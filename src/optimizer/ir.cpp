@@ -51,7 +51,7 @@ Graph::Graph(Arena& memory, Method& compiled, int entry_bci)
       constant_table_(memory.make_array<Node*>(kFirstConstantTableSize)) {}
 
 Node* Graph::new_node(Op op, Rep rep, std::span<Node* const> inputs) {
-  Node* node = arena.make<Node>(op, rep);
+  Node* node = arena.make<Node>(Node{op, rep});
   node->id = node_count++;
   node->inputs = arena.copy(inputs);
   node->type = any_value(rep);

@@ -83,7 +83,7 @@ void Parser::parse_root() {
   for (std::string_view type : Parameters(method.descriptor())) add_parameter(rep_of(kind_of(type)));
   std::span<Node*> arguments = graph_.arena.copy(slots_.first(top_));
   builder.append(graph_.new_node(Op::StackCheck, Rep::None))->state =
-      graph_.arena.make<FrameState>(&method, kEntryBci, nullptr, arguments);
+      graph_.arena.make<FrameState>(FrameState{&method, kEntryBci, nullptr, arguments});
   lock_receiver();
   parse_blocks();
 }
@@ -147,7 +147,7 @@ FrameState* Parser::make_state(int bci, size_t slot_count) {
   for (int local = 0, count = code_.max_locals(); local < count; ++local) {
     if (kinds[local] == Kind::Void) slots[local] = nullptr;
   }
-  return graph_.arena.make<FrameState>(&method, bci, caller_state_, slots, graph_.arena.copy(locks_));
+  return graph_.arena.make<FrameState>(FrameState{&method, bci, caller_state_, slots, graph_.arena.copy(locks_)});
 }
 
 FrameState* Parser::state() {

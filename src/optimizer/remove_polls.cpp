@@ -13,11 +13,12 @@ constexpr float kShortLoopTrips = 4000;
 bool ends_soon(Graph& graph, const Loop& loop) {
   if (!loop.is_innermost || loop.trips > kShortLoopTrips) return false;
   for (const LoopBound& bound : find_bounds(graph.arena, loop)) {
-    // A counter with a range does not wrap around, so it does reach its limit.
+    // A counter that cannot wrap around does reach its limit.
     const Node* counter = bound.induction.phi;
-    if (counter->rep == Rep::Int && !(counter->type == any_value(Rep::Int))) return true;
-    if (counter->rep == Rep::Int && !bound.is_inclusive && bound.induction.step * bound.induction.step == 1)
-      return true;
+    int64_t step = bound.induction.step;
+    if (counter->rep != Rep::Int) continue;
+    if (any_value(Rep::Int).contains(step + (step > 0 ? counter->type.max : counter->type.min))) return true;
+    if (!bound.is_inclusive && step * step == 1) return true;
   }
   return false;
 }

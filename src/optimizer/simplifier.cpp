@@ -137,7 +137,7 @@ Node* Simplifier::number(Node* node) {
       return entry->node;
     }
   }
-  bucket = graph.arena.make<Numbered>(node, bucket);
+  bucket = graph.arena.make<Numbered>(Numbered{node, bucket});
   return append(node);
 }
 
