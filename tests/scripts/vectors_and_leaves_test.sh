@@ -8,7 +8,7 @@ count() {
   "$IJEN" -Xbatch "-Xoptimize-only:$2.$3" "-Xprint-ir:$2.$3" -cp "$TEST_CLASSES" "$2" 2>&1 |
     awk -v pattern="$1" '/^method / { ++graphs } graphs == 1 && $0 ~ pattern { ++found } END { print found + 0 }'
 }
-for method in integers narrow wide overlapping; do prints 1 count VectorsDone VectorLoops "$method"; done
+for method in integers narrow wide crowded overlapping; do prints 1 count VectorsDone VectorLoops "$method"; done
 for method in reals reductions; do prints 2 count VectorsDone VectorLoops "$method"; done
 prints 3 count VectorsDone VectorLoops packed
 prints 0 count VectorsDone VectorLoops sequential

@@ -79,6 +79,15 @@ public class TextRoutines {
         }
     }
 
+    /** Texts that are compared in the code that made them, while the optimizer still knows their elements. */
+    @SuppressWarnings("deprecation")
+    static void compareFresh(char c) {
+        Check.equal(c == 'b', String.valueOf(c).equals("b"));
+        Check.equal(c == 'b', ("a" + c).equals("ab"));
+        Check.equal(c == 'b', new String(new byte[] {0, 'a', (byte) c}, 0).equals("\0ab"));
+        Check.equal(c == 'b', new StringBuilder().append('\u0161').append(c).toString().equals("\u0161b"));
+    }
+
     public static void main(String[] arguments) {
         for (int round = 0; round < 20_000; round++) {
             int length = round % 100;
@@ -89,6 +98,7 @@ public class TextRoutines {
             compare(text, similar);
             search(text, unusual);
             convert(text);
+            compareFresh((char) ('a' + round % 3));
             fillAndCopy(length);
         }
         // The routine declines, and the method throws as it always does.

@@ -77,6 +77,19 @@ public class VectorLoops {
         return total + sum + 3L * least + 5L * bits + count;
     }
 
+    /** More vectors are live than there are registers. */
+    static int crowded(int[] a, int n, int k) {
+        int sum = 0, bits = 0;
+        for (int i = 0; i < n; i++) {
+            int x = ((((a[i] * 101 ^ 102) * 103 ^ 104) * 105 ^ 106) * 107 ^ 108) * 109 ^ k;
+            int y = ((((a[i] * 111 ^ 112) * 113 ^ 114) * 115 ^ 116) * 117 ^ 118) * 119 ^ n;
+            sum += x;
+            bits ^= y;
+            a[i] = x - y;
+        }
+        return sum * 31 + bits;
+    }
+
     /** The arrays may be one, at a distance that vectors can or cannot bridge. */
     static void overlapping(int[] from, int[] to, int n, int distance) {
         for (int i = 0, j = distance; i < n; i++, j++) to[j] = from[i + 5] + 1;
@@ -102,6 +115,7 @@ public class VectorLoops {
         wide(data.longs, data.ints, data.bytes, n, seed);
         overlapping(data.ints, data.others, n, seed / 2 % 20);
         long result = reductions(data.ints, data.longs, n) + Double.doubleToLongBits(sequential(data.ints, data.floats, n));
+        result += crowded(data.ints, n, seed);
         reals(data.floats, data.doubles, data.ints, n);
         return result * 31 + data.digest();
     }
