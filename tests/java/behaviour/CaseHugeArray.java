@@ -1,3 +1,4 @@
+// collect-every: 500
 // flags: -Xmx32m
 import java.lang.reflect.Array;
 import java.util.Arrays;

@@ -1,3 +1,4 @@
+// collect-every: 5000
 // flags: -Xmx96m
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,3 +1,4 @@
+// collect-every: 10000
 // flags: -Xmx32m
 import java.util.ArrayList;
 import java.util.List;

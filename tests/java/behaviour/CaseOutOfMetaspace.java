@@ -1,3 +1,4 @@
+// collect-every: 500
 // flags: -XX:MaxMetaspaceSize=16m
 // libraries: asm
 import static org.objectweb.asm.Opcodes.*;

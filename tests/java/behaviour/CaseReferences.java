@@ -1,3 +1,4 @@
+// collect-every: 1000
 // flags: -Xmx48m
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;

@@ -1,3 +1,4 @@
+// collect-every: 100
 // libraries: asm
 import static org.objectweb.asm.Opcodes.*;
 

@@ -1,10 +1,11 @@
 // reference: no
 import java.util.concurrent.locks.ReentrantLock;
 
-/** A stack overflow never leaves a ReentrantLock half taken, nor a class without an initializer unusable. */
+/** A stack overflow never interrupts the taking of a lock, and never ruins a class that has no initializer. */
 public class OverflowInLock {
-    static final ReentrantLock[] LOCKS = new ReentrantLock[64];
-    static int next;
+    static final ReentrantLock LOCK = new ReentrantLock();
+    static final StackOverflowError[] ERRORS = new StackOverflowError[1000];
+    static int errors;
 
     static class Base {}
 
@@ -12,30 +13,27 @@ public class OverflowInLock {
 
     static class Leaf extends Middle {}
 
-    /** Tries each thing at every depth, from the very end of the stack back up. */
-    static void descend() {
+    /** Tries the action at the very end of the stack, and then with a little more room each time. */
+    static void descend(Runnable action) {
         try {
-            descend();
+            descend(action);
         } catch (StackOverflowError e) {
-            // The end is reached; the frames above go on with a little more room each.
-        }
-        if (next < LOCKS.length) {
-            LOCKS[next++].lock();
-            new Leaf();
+            ERRORS[errors++] = e;
+            action.run();
         }
     }
 
     public static void main(String[] args) throws Exception {
-        Check.equal("OverflowInLock$Leaf", Leaf.class.getName());
-        for (int i = 0; i < LOCKS.length; i++) LOCKS[i] = new ReentrantLock();
-        new ReentrantLock().lock();
-        descend();
-        int taken = 0;
-        for (ReentrantLock lock : LOCKS) {
-            Check.equal(lock.isLocked(), lock.isHeldByCurrentThread());
-            if (lock.isLocked()) taken++;
+        LOCK.lock();
+        descend(LOCK::lock);
+        Check.equal(2, LOCK.getHoldCount());
+        for (int i = 0; i < errors; i++) {
+            for (StackTraceElement frame : ERRORS[i].getStackTrace()) {
+                if (frame.getClassName().endsWith("$Sync")) throw new AssertionError("inside the lock", ERRORS[i]);
+            }
         }
-        Check.that(taken > 0, "some attempts had room");
-        new Leaf();
+
+        Check.equal("OverflowInLock$Leaf", Leaf.class.getName());
+        descend(() -> new Leaf());
     }
 }
