@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <ctime>
@@ -86,6 +87,29 @@ bool Permit::take(Deadline deadline) {
     }
   }
   return state_.exchange(kAbsent) == kGiven;
+}
+
+bool Permit::take_soon(Deadline deadline) {
+  constexpr int64_t kSpinNanoseconds = 30'000;
+  constexpr int kPausesBetweenClocks = 16, kMostBackoff = 127;
+  if (try_take()) return true;
+  if (waits_before_spinning_ != 0) {
+    --waits_before_spinning_;
+    return take(deadline);
+  }
+  int64_t end = std::min(monotonic_nanoseconds() + kSpinNanoseconds, deadline.nanoseconds);
+  do {
+    for (int i = 0; i < kPausesBetweenClocks; ++i) {
+      spin_pause();
+      if (try_take()) {
+        backoff_ /= 2;
+        return true;
+      }
+    }
+  } while (monotonic_nanoseconds() < end);
+  waits_before_spinning_ = backoff_;
+  backoff_ = std::min(2 * backoff_ + 1, kMostBackoff);
+  return take(deadline);
 }
 
 }  // namespace ijen

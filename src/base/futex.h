@@ -69,12 +69,15 @@ class Permit {
   }
   bool try_take() { return state_.load(std::memory_order_relaxed) == kGiven && state_.exchange(kAbsent) == kGiven; }
   bool take(Deadline deadline = {});  // False if the deadline passed.
+  // The same, but it first spins for about as long as sleeping and waking would take, if that has paid off lately.
+  bool take_soon(Deadline deadline = {});
 
  private:
   static constexpr uint32_t kAbsent = 0, kGiven = 1, kSleeping = 2;
 
   std::atomic<uint32_t> state_{kAbsent};
-  uint32_t spins_ = 0;
+  uint8_t backoff_ = 0;  // How many waits go without spinning after a spin fails.
+  uint8_t waits_before_spinning_ = 0;
 };
 
 }  // namespace ijen

@@ -83,7 +83,7 @@ Result<void> park(Thread& thread, Deadline deadline) {
     set_status(thread.java_thread, timed ? ThreadStatus::TimedParked : ThreadStatus::Parked);
     {
       SafeRegion region(thread);
-      thread.park_permit.take(deadline);
+      thread.park_permit.take_soon(deadline);
     }
     set_status(thread.java_thread, ThreadStatus::Runnable);
   }

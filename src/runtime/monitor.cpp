@@ -313,7 +313,7 @@ Result<void> monitor_wait(Thread& thread, Handle object, int64_t milliseconds) {
     release(waiter.object);
     for (bool woken = true; woken && waiter.state.load() == State::Waiting && !is_interrupted(thread);) {
       SafeRegion region(thread);
-      woken = thread.wakeup.take(deadline);
+      woken = thread.wakeup.take_soon(deadline);
     }
     notified = !stop_waiting(waiter);
     acquire_contended(waiter);

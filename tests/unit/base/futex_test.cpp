@@ -40,13 +40,25 @@ TEST(Permit, WaitsUntilItsDeadline) {
   EXPECT_FALSE(permit.take(Deadline::at_epoch_milliseconds(1)));
 }
 
+// The first waits spin in vain and the later ones back off; neither may end early or invent a permit.
+TEST(Permit, SpinningGivesWayToSleep) {
+  Permit permit;
+  for (int i = 0; i < 10; ++i) {
+    Deadline deadline = Deadline::after_nanoseconds(i % 2 == 0 ? 1000 : 200'000);
+    EXPECT_FALSE(permit.take_soon(deadline));
+    EXPECT_GE(monotonic_nanoseconds(), deadline.nanoseconds);
+  }
+  permit.give();
+  EXPECT_TRUE(permit.take_soon());
+}
+
 TEST(Permit, HandsOverBetweenThreads) {
   constexpr int kRounds = 2000;
   Permit ping, pong;
   int turns = 0;
   std::thread other([&] {
     for (int i = 0; i < kRounds; ++i) {
-      ping.take();
+      ping.take_soon();
       ++turns;
       pong.give();
     }
