@@ -1,4 +1,5 @@
 #!/bin/bash
+# shellcheck disable=SC2016 # The dollar signs belong to the names of nested classes.
 # Shared code is inlined with the receivers that one caller brings, although the other callers make it megamorphic.
 set -euo pipefail
 source "$SOURCE_DIR/tests/scripts/expectations.sh"
