@@ -41,6 +41,7 @@ class Compactor {
     update_references(roots);
     move_start_bits();
     move_objects();
+    change_old_salt(first_vacated());
     spaces.old.set_top(address_of(Ref(new_end)));
   }
 
@@ -170,6 +171,15 @@ class Compactor {
       if (exception.destination != object) move_hashed(object, exception.destination);
       cursor = exception.destination.bits() + size_of(exception.destination) / 8;
     }
+  }
+
+  // Past every hashed object that has kept its address.
+  Ref first_vacated() const {
+    uint32_t word = first_moved_;
+    for (const Exception& exception : std::span(exceptions_).first(exceptions_.size() - 1)) {
+      if (exception.destination == exception.object) word = exception.object.bits() + 1;
+    }
+    return Ref(word);
   }
 
   static void move_hashed(Ref object, Ref destination) {

@@ -8,10 +8,25 @@ namespace {
 
 uint32_t young_salt = 1;
 
+// Each holds from its address up to the next one's. The first covers the fixed space too.
+struct OldSalt {
+  uint32_t first_word, salt;
+};
+constexpr size_t kMostOldSalts = 32;
+OldSalt old_salts[kMostOldSalts];
+size_t old_salt_count = 1;
+uint32_t last_old_salt = 0;  // These count down, so they differ from the young ones.
+
+uint32_t old_salt(Ref object) {
+  const OldSalt* range = &old_salts[old_salt_count - 1];
+  while (range->first_word > object.bits()) --range;
+  return range->salt;
+}
+
 }  // namespace
 
 uint32_t hash_salt(Ref object) {
-  if (!is_young(object)) return 0;
+  if (!is_young(object)) return old_salt(object);
   for (const StrandedArray& array : stranded_arrays()) {
     if (array.start == address_of(object)) return array.hash_salt;
   }
@@ -27,6 +42,12 @@ int32_t address_hash(Ref object) {
 }
 
 void change_young_salt() { ++young_salt; }
+
+void change_old_salt(Ref first) {
+  while (old_salts[old_salt_count - 1].first_word >= first.bits()) --old_salt_count;
+  // Without room the last range goes on, which only makes equal hashes likelier.
+  if (old_salt_count < kMostOldSalts) old_salts[old_salt_count++] = {first.bits(), --last_old_salt};
+}
 
 int32_t identity_hash(Ref object) {
   uint32_t word = object.header_word();
