@@ -20,8 +20,8 @@ struct FlowPoint {
 };
 std::vector<FlowPoint> analyze_flow(const ClassFile& file, Code code);
 
-// The kinds in a frame's slots. The collector, deoptimization and on-stack replacement all take their view of a frame
-// from here, so they agree on which slots hold anything.
+// The kinds in a frame's slots. The collector, deoptimization and on-stack replacement all start from this view of a
+// frame, so they agree on which slots matter.
 class SlotKinds {
  public:
   SlotKinds(const ClassFile& file, Code code);

@@ -30,8 +30,8 @@ void continue_in_frame(Thread& thread, StackFrame* base, const uint8_t* pc);
 struct FrameImage {
   Method* method;
   int bci;
-  // max_locals locals, then the operand stack. A frame that is in a call has popped that call's arguments. Only what
-  // SlotKinds calls live at `bci` needs a value (at kEntryBci, the arguments).
+  // max_locals locals, then the operand stack. A frame that is in a call has popped that call's arguments. What
+  // SlotKinds does not call live at `bci` (at kEntryBci, all but the arguments) is zero.
   std::vector<Value> slots;
   int locks_held;  // On the thread's lock stack, the method's own included.
 };

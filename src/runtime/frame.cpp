@@ -15,13 +15,7 @@ void visit_unoptimized_frame(const Frame& frame, SlotVisitor visitor) {
     for (uint32_t slot : reference_slots(*method, bci, stack_use(frame))) visit(slot);
     return;
   }
-  int slot = 0;
-  if (!method->is_static()) visit(slot++);
-  for (std::string_view type : Parameters(method->descriptor())) {
-    Kind kind = kind_of(type);
-    if (kind == Kind::Reference) visit(slot);
-    slot += slots_of(kind);
-  }
+  for_each_reference_argument(*method, visit);
 }
 
 }  // namespace

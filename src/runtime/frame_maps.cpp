@@ -6,14 +6,23 @@
 
 #include "classfile/bytecodes.h"
 #include "classfile/flow.h"
+#include "classfile/reference_locals.h"
 
 namespace ijen {
 namespace {
 
+ReferenceLocals::Set reference_arguments(const Method& method) {
+  ReferenceLocals::Set locals(method.code().max_locals());
+  for_each_reference_argument(method, [&](int slot) { locals[slot] = true; });
+  return locals;
+}
+
 struct MethodMaps {
-  explicit MethodMaps(const Method& method) : kinds(*method.holder->file, method.code()) {}
+  explicit MethodMaps(const Method& method)
+      : kinds(*method.holder->file, method.code()), locals(method.code(), reference_arguments(method)) {}
 
   SlotKinds kinds;
+  ReferenceLocals locals;
   std::unordered_map<int, std::vector<uint32_t>> by_position;
 };
 
@@ -24,8 +33,14 @@ std::unordered_map<const Method*, MethodMaps>& all_maps() {
   return *maps;
 }
 
-std::vector<uint32_t> compute(const Method& method, const SlotKinds& analysis, int bci, StackUse use) {
-  std::vector<Kind> kinds = analysis.at(bci);
+std::vector<uint32_t> compute(const Method& method, const MethodMaps& maps, int bci, StackUse use) {
+  std::vector<Kind> kinds = maps.kinds.at(bci);
+  // A local keeps its object until it is overwritten, even if it is never read again. The language does not promise
+  // that, but cold code on HotSpot behaves so, and programs hold loggers, file locks and referents this way.
+  ReferenceLocals::Set held = maps.locals.at(bci);
+  for (size_t i = 0; i < held.size(); ++i) {
+    if (held[i]) kinds[i] = Kind::Reference;
+  }
   if (use == StackUse::None) kinds.resize(method.code().max_locals());
   if (use == StackUse::WithoutArguments) {
     Instruction call(method.code().bytes(), bci);
@@ -46,7 +61,7 @@ std::span<const uint32_t> reference_slots(Method& method, int bci, StackUse use)
   std::lock_guard lock(mutex);
   MethodMaps& maps = all_maps().try_emplace(&method, method).first->second;
   auto [found, added] = maps.by_position.try_emplace(bci << 2 | static_cast<int>(use));
-  if (added) found->second = compute(method, maps.kinds, bci, use);
+  if (added) found->second = compute(method, maps, bci, use);
   return found->second;
 }
 

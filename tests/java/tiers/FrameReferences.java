@@ -1,6 +1,6 @@
 import java.lang.ref.WeakReference;
 
-/** The collector finds every live reference in a frame, whichever slot it is in, and none that is dead. */
+/** The collector finds every live reference in a frame, whichever slot it is in, and no argument that it has passed on. */
 public class FrameReferences {
     static String collecting(String value) {
         System.gc();
