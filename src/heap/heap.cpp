@@ -219,6 +219,8 @@ Ref try_allocate(AllocationBuffer& buffer, uint64_t& allocated_bytes, size_t byt
   return object;
 }
 
+Ref allocate_past_limit(size_t bytes) { return allocate_old(bytes); }
+
 void retire(AllocationBuffer& buffer, uint64_t& allocated_bytes) {
   allocated_bytes -= (buffer.end - buffer.top) << 3;
   buffer = {};

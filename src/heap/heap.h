@@ -14,9 +14,10 @@ namespace ijen {
 // Reserves the address map as `options` say. Returns a message for the user if it cannot, else "".
 std::string reserve_heap();
 
-// These two never collect. Memory is zeroed, and must get its header before the next safepoint.
+// These never collect. Memory is zeroed, and must get its header before the next safepoint.
 // Null if a collection is due. `allocated_bytes` is the thread's total.
 Ref try_allocate(AllocationBuffer& buffer, uint64_t& allocated_bytes, size_t bytes);
+Ref allocate_past_limit(size_t bytes);  // In the room that promotion may overdraw; null if that is gone too.
 void retire(AllocationBuffer& buffer, uint64_t& allocated_bytes);
 
 enum class Cause : uint8_t { Allocation, LargeAllocation, Explicit, Stress, Metaspace, FullMetaspace, Idle };

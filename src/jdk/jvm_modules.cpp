@@ -55,7 +55,8 @@ JVM_ENTRY void JVM_AddReadsModule(JNIEnv* env, jobject reader, jobject read) {
 }
 
 JVM_ENTRY void JVM_AddModuleExports(JNIEnv* env, jobject from, jstring package_name, jobject to) {
-  change_exports(env, from, package_name, [&](Package& package) { add_qualified_export(package, Module::of(ref_of(to))); });
+  change_exports(env, from, package_name,
+                 [&](Package& package) { add_qualified_export(package, Module::of(ref_of(to))); });
 }
 
 JVM_ENTRY void JVM_AddModuleExportsToAll(JNIEnv* env, jobject from, jstring package_name) {

@@ -68,8 +68,9 @@ class Parser::ReflectionBuilder {
     for (ReceiverCount& member : members_) total_ += static_cast<float>(member.count = std::max(member.count, 1U));
     remaining_ = total_;
     bool is_field = operation_ == ReflectiveOperation::Get || operation_ == ReflectiveOperation::Set;
-    size_t left_out =
-        std::erase_if(members_, [&](ReceiverCount member) { return (is_field && !suits(field_of(member))) || is_lost_in_crowd(member, profile); });
+    size_t left_out = std::erase_if(members_, [&](ReceiverCount member) {
+      return (is_field && !suits(field_of(member))) || is_lost_in_crowd(member, profile);
+    });
     if (members_.empty()) return;
     is_complete_ = left_out == 0 && profile.megamorphic_count() == 0 && !parser_.saw(Surprise::WrongClass);
     is_field ? choose_field() : choose_accessor();

@@ -98,6 +98,8 @@ void apply_stress(Thread& thread) {
   if (++stress_allocations % options.stress_gc == 0) collect_now(thread, Extent::Young, Cause::Stress);
 }
 
+thread_local HeapOverdraft* overdraft = nullptr;
+
 Ref with_first_word(Ref object, uint64_t first_word) {
   if (object) object.set(0, first_word);
   return object;
@@ -160,12 +162,18 @@ uint64_t bytes_allocated_in_all() {
 
 Result<Ref> allocate_slowly(Thread& thread, size_t bytes, uint64_t first_word) {
   if (options.stress_gc != 0) apply_stress(thread);
-  if (Ref object = allocate_or_collect(thread, bytes, first_word)) {
-    if (object.shape().shape_kind != ShapeKind::PrimitiveArray) record_stores(object.address(), bytes / sizeof(Ref));
-    return object;
+  Ref object = overdraft != nullptr && overdraft->is_drawn ? Ref() : allocate_or_collect(thread, bytes, first_word);
+  if (!object && overdraft != nullptr) {
+    overdraft->is_drawn = true;
+    object = with_first_word(allocate_past_limit(bytes), first_word);
   }
-  return throw_out_of_memory(thread, "Java heap space");
+  if (!object) return throw_out_of_memory(thread, "Java heap space");
+  if (object.shape().shape_kind != ShapeKind::PrimitiveArray) record_stores(object.address(), bytes / sizeof(Ref));
+  return object;
 }
+
+HeapOverdraft::HeapOverdraft() : outer_(std::exchange(overdraft, this)) {}
+HeapOverdraft::~HeapOverdraft() { overdraft = outer_; }
 
 void wait_for_pending_references(Thread& thread) {
   while (!pending_references) {

@@ -17,6 +17,21 @@ void retire_buffer(Thread& thread);       // Before a thread ends.
 // room. If it is outside the young generation, its cards are dirty.
 Result<Ref> allocate_slowly(Thread& thread, size_t bytes, uint64_t first_word);
 
+// While one exists, this thread's allocations succeed on a full heap. It is for the few objects that the program
+// believes it has already: those that deoptimization rebuilds.
+class HeapOverdraft {
+ public:
+  HeapOverdraft();
+  ~HeapOverdraft();
+  HeapOverdraft(const HeapOverdraft&) = delete;
+  HeapOverdraft& operator=(const HeapOverdraft&) = delete;
+
+  bool is_drawn = false;  // The heap has proved full, so collecting again would only take time.
+
+ private:
+  HeapOverdraft* outer_;
+};
+
 void renew_object_stack(Thread& thread);  // Never collects: on a full Eden the old one stays.
 
 uint64_t bytes_allocated_by(const Thread& thread);  // The current thread or a stopped one.

@@ -10,6 +10,7 @@
 #include "runtime/boxes.h"
 #include "runtime/calls.h"
 #include "runtime/class_loader.h"
+#include "runtime/collection.h"
 #include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/feedback.h"
@@ -173,6 +174,7 @@ Result<Ref> Deoptimizer::allocate(const HeldObject& object) {
 }
 
 Result<void> Deoptimizer::rebuild_objects() {
+  HeapOverdraft overdraft;
   for (size_t i = 0; i < objects_.size(); ++i) {
     std::vector<HeldField>& fields = objects_[i].fields;
     if (!fields.empty() && fields.back().offset == site_format::kIsNull) {

@@ -15,15 +15,15 @@ class JdkImage {
   std::string open(const std::string& path);
 
   // The class `name` ("p/C") of `module`. False if there is none. Any thread.
-bool read_class(std::string_view module, std::string_view name, std::vector<uint8_t>& out) const;
+  bool read_class(std::string_view module, std::string_view name, std::vector<uint8_t>& out) const;
 
  private:
   std::string_view string_at(uint64_t offset) const { return strings_ + offset; }
   bool decompress(std::vector<uint8_t>& resource) const;
 
   int descriptor_ = -1;
- size_t index_size_ = 0;
- uint32_t table_length_ = 0;
+  size_t index_size_ = 0;
+  uint32_t table_length_ = 0;
   const int32_t* redirects_ = nullptr;
   const uint32_t* location_offsets_ = nullptr;
   const uint8_t* locations_ = nullptr;

@@ -13,10 +13,13 @@ std::string_view Method::descriptor() const {
 }
 
 std::string Method::qualified_name() const { return concat(holder->java_name(), '.', name()); }
-std::string Method::source_signature() const { return ijen::source_signature(holder->java_name(), name(), descriptor()); }
+std::string Method::source_signature() const {
+  return ijen::source_signature(holder->java_name(), name(), descriptor());
+}
 
 std::string source_signature(std::string_view holder, std::string_view name, std::string_view descriptor) {
-  std::string text = concat(source_type_name(return_type(descriptor)), ' ', holder, holder.empty() ? "" : ".", name, '(');
+  std::string text =
+      concat(source_type_name(return_type(descriptor)), ' ', holder, holder.empty() ? "" : ".", name, '(');
   std::string_view separator;
   for (std::string_view type : Parameters(descriptor)) {
     text += concat(separator, source_type_name(type));

@@ -81,7 +81,8 @@ std::vector<Low<Method>> build_vtable(const ClassFile& file, std::span<Method> m
     if (can_share && is_overridable(*method)) method->vtable_index = i;
   }
   for (Method& method : methods) {
-    if (method.vtable_index != Method::kNoVtableIndex || !is_overridable(method) || !overriders.includes(method)) continue;
+    if (method.vtable_index != Method::kNoVtableIndex || !is_overridable(method) || !overriders.includes(method))
+      continue;
     method.vtable_index = vtable.size();
     vtable.emplace_back(&method);
   }
