@@ -29,7 +29,7 @@ constexpr uint32_t kLargeCode = 3200;
 
 constexpr int kDeepestChoice = 14;
 constexpr int kDeepestForced = 60;
-constexpr int kMostRecursions = 1;
+constexpr int kMostRecursions = 1, kMostSmallRecursions = 2;
 
 bool is_forced(const Method& method) {
   return method.has_hint(hint::kForceInline | hint::kLambdaForm) || is_generated_accessor(*method.holder);
@@ -66,8 +66,8 @@ InliningChoice choose_inlining(const Parser& parser, const Invocation& call) {
     recursions += &frame->method == &target ? 1 : 0;
     depth += is_forced(frame->method) ? 0 : 1;
   }
-  if (recursions > kMostRecursions) return {false, "it is recursive"};
   auto size = static_cast<float>(target.code().bytes().size());
+  if (recursions > (size <= kWarmSize ? kMostSmallRecursions : kMostRecursions)) return {false, "it is recursive"};
   if (size <= kTrivialSize && (call.frequency > 0 || target.feedback != nullptr)) return {true, "it is trivial"};
   if (depth > kDeepestChoice) return {false, "the call is too deep"};
   if (nodes > kFullSize) return {false, "the caller is full"};
