@@ -106,6 +106,7 @@ bool Permit::take_soon(Deadline deadline) {
         return true;
       }
     }
+    sched_yield();  // With more threads than processors, the one that will give the permit may be waiting for this one.
   } while (monotonic_nanoseconds() < end);
   waits_before_spinning_ = backoff_;
   backoff_ = std::min(2 * backoff_ + 1, kMostBackoff);
