@@ -59,9 +59,11 @@ void ReferenceLocals::walk_from(int bci) {
 }
 
 ReferenceLocals::Set ReferenceLocals::at(int bci) const {
-  auto [position, locals] = std::pair<int, Set>(*std::prev(at_block_.upper_bound(bci)));
-  for (; position < bci; position = Instruction(code_.bytes(), position).next_bci())
+  auto block = std::prev(at_block_.upper_bound(bci));
+  Set locals = block->second;
+  for (int position = block->first; position < bci; position = Instruction(code_.bytes(), position).next_bci()) {
     apply({code_.bytes(), position}, locals);
+  }
   return locals;
 }
 

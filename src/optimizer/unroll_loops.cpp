@@ -47,6 +47,10 @@ std::optional<int> count_trips(const Loop& loop) {
   return std::nullopt;
 }
 
+struct CopiedFrame {
+  FrameState *original, *copy;
+};
+
 class Unroller {
  public:
   Unroller(Graph& graph, const Loop& loop)
@@ -147,7 +151,7 @@ class Unroller {
   const Loop& loop_;
   std::span<Block*> blocks_;
   std::span<Node*> values_;  // By node id, for the copy that is being made.
-  ArenaVector<std::pair<FrameState*, FrameState*>> frames_;
+  ArenaVector<CopiedFrame> frames_;
 };
 
 }  // namespace
