@@ -19,6 +19,7 @@ bool allocate_on_stack(Compilation& compilation);
 bool remove_locks(Compilation& compilation);
 bool merge_guards(Compilation& compilation);
 bool unroll_loops(Compilation& compilation);
+bool unroll_tiny_loops(Compilation& compilation);  // Also in unroll_loops.cpp.
 bool remove_polls(Compilation& compilation);
 bool vectorize_loops(Compilation& compilation);
 bool sink_polls(Compilation& compilation);

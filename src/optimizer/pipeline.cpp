@@ -48,6 +48,8 @@ constexpr Pass kPipeline[] = {
     {"simplify", simplify, When::AfterChange},
     {"predication", predicate_ranges},
     {"simplify", simplify, When::AfterChange},
+    {"tiny-loops", unroll_tiny_loops},
+    {"simplify", simplify, When::AfterChange},
     {"selects", convert_branches},
     {"guards", merge_guards},
     {"polls", remove_polls},

@@ -18,7 +18,9 @@ bool ends_soon(Graph& graph, const Loop& loop) {
     int64_t step = bound.induction.step;
     if (counter->rep != Rep::Int) continue;
     if (any_value(Rep::Int).contains(step + (step > 0 ? counter->type.max : counter->type.min))) return true;
-    if (!bound.is_inclusive && step * step == 1) return true;
+    if (bound.is_inclusive) continue;
+    if (step * step == 1 || (step > 0 && bound.offset == 0 && bound.limit->type.max <= INT32_MAX - (step - 1)))
+      return true;
   }
   return false;
 }

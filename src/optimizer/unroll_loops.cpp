@@ -1,6 +1,7 @@
 // Writes out a loop that is known to run a few times. Its counters become constants, so the arrays that they index can
 // be replaced by scalars:
 //   i = Phi 0, i+1; Branch i < 2 { Load a[i] }  =>  Load a[0]; Load a[1]
+// A long loop with a tiny body gets a second loop before it that does four rounds for each test and jump.
 
 #include <algorithm>
 
@@ -14,6 +15,9 @@ namespace {
 constexpr int kMostTrips = 8;
 constexpr size_t kMostNodes = 400;  // In all copies together.
 constexpr float kColdLoop = 0.05F;
+constexpr int kRoundsAtOnce = 4;
+constexpr size_t kTinyBody = 10;
+constexpr float kLongLoop = 24;  // In trips.
 
 std::optional<bool> holds(Condition condition, int64_t a, int64_t b) {
   switch (condition) {
@@ -43,6 +47,26 @@ std::optional<int> count_trips(const Loop& loop) {
     std::optional<bool> answer = holds(branch->condition, value, branch->input(1)->integer());
     if (!answer) break;
     if (*answer != stays_if) return trips;
+  }
+  return std::nullopt;
+}
+
+// The bound of a loop that counts up by one and spends most of its time on that. One without checks is left to the
+// vectorizer.
+std::optional<LoopBound> bound_of_tiny_loop(Arena& arena, const Loop& loop) {
+  const Block* header = loop.header;
+  const ArenaVector<Node*>& body = loop.last->nodes;
+  if (loop.trips < kLongLoop || loop.last->id != header->id + 1 || body.size() > kTinyBody) return std::nullopt;
+  if (header->nodes.size() != 2 || !header->nodes[0]->is(Op::Poll) || !header->terminator()->is(Op::Branch))
+    return std::nullopt;
+  auto is_guard = [](const Node* node) { return node->is(Op::Guard); };
+  auto is_slow = [](const Node* node) { return node->has(effect::kSafepoint) || node->is(Op::CallLeaf); };
+  if (std::none_of(body.begin(), body.end(), is_guard) || std::any_of(body.begin(), body.end(), is_slow))
+    return std::nullopt;
+  for (const LoopBound& bound : find_bounds(arena, loop)) {
+    bool is_simple =
+        bound.induction.step == 1 && bound.offset == 0 && !bound.is_inclusive && bound.limit->rep == Rep::Int;
+    if (is_simple && bound.block == loop.last && !loop.contains(bound.limit->block)) return bound;
   }
   return std::nullopt;
 }
@@ -80,7 +104,59 @@ class Unroller {
     replace_terminator(graph_, header, Op::Jump);
   }
 
+  // The loop itself stays, for the last few rounds.
+  void add_faster_loop(const LoopBound& bound) {
+    Block* header = loop_.header;
+    Block* preheader = loop_.preheader();
+    values_ = graph_.arena.make_array<Node*>(graph_.node_count);
+    auto add = [&](Block* block, Op op, Rep rep, std::initializer_list<Node*> inputs) {
+      Node* node = graph_.new_node(op, rep, inputs);
+      node->block = block;
+      block->nodes.insert(block->nodes.size() - (block == preheader ? 1 : 0), node);
+      return node;
+    };
+    Node* floor = add(preheader, Op::Max, Rep::Int, {bound.limit, graph_.int_constant(INT32_MIN + kRoundsAtOnce)});
+    Node* limit = add(preheader, Op::Add, Rep::Int, {floor, graph_.int_constant(1 - kRoundsAtOnce)});
+
+    Block* top = add_block(1);
+    Block* first = add_block(1 - kRoundsAtOnce / loop_.trips);
+    Block* rest = add_block(kRoundsAtOnce / loop_.trips);
+    for (Node* phi : header->phis) {
+      Node* copy = values_[phi->id] = graph_.clone(*phi);
+      copy->block = top;
+      top->phis.push_back(copy);
+    }
+    top->nodes.push_back(copy_into(top, header->nodes[0]));
+    add(top, Op::Branch, Rep::None, {copy_of(bound.induction.phi), limit})->condition = Condition::Less;
+    for (Block* successor : {first, rest}) {
+      add_edge(top, successor);
+      add(successor, Op::Jump, Rep::None, {});
+      successor->successors.push_back(header);
+    }
+    preheader->successors[0] = top;
+    top->predecessors.push_back(preheader);
+    header->predecessors[0] = first;
+    for (size_t i = 0; i < header->phis.size(); ++i) header->phis[i]->inputs[0] = top->phis[i];
+
+    for (int round = 0; round < kRoundsAtOnce; ++round) peel();
+    Block* last = std::exchange(header->predecessors[0], rest);
+    last->successors[0] = top;
+    top->predecessors.push_back(last);
+    for (size_t i = 0; i < header->phis.size(); ++i) {
+      top->phis[i]->inputs[1] = std::exchange(header->phis[i]->inputs[0], top->phis[i]);
+    }
+    for (Block* successor : header->successors) successor->likelihood = 0.5F;
+  }
+
  private:
+  Block* add_block(float likelihood) {
+    Block* block = graph_.new_block();
+    block->id = graph_.blocks.size();
+    block->likelihood = likelihood;
+    graph_.blocks.push_back(block);
+    return block;
+  }
+
   Block* body_entry() const { return loop_.header->successors[loop_.contains(loop_.header->successors[0]) ? 0 : 1]; }
   Node* copy_of(Node* value) const {
     return value != nullptr && value->id < values_.size() && values_[value->id] != nullptr ? values_[value->id] : value;
@@ -124,10 +200,7 @@ class Unroller {
     for (Node* phi : header->phis) values_[phi->id] = phi->input(0);
     std::span<Block*> copies = graph_.arena.make_array<Block*>(blocks_.size());
     for (size_t i = 0; i < blocks_.size(); ++i) {
-      Block* copy = copies[i] = graph_.new_block();
-      copy->id = graph_.blocks.size();
-      copy->likelihood = blocks_[i]->likelihood;
-      graph_.blocks.push_back(copy);
+      Block* copy = copies[i] = add_block(blocks_[i]->likelihood);
       for_each_node(*blocks_[i], [&](Node* node) {
         if (blocks_[i] == header && (node->is(Op::Phi) || node->is(Op::Poll))) return;
         (node->is(Op::Phi) ? copy->phis : copy->nodes).push_back(copy_into(copy, node));
@@ -166,6 +239,19 @@ bool unroll_loops(Compilation& compilation) {
     Unroller unroller(graph, *loop);
     if (!unroller.fits(*trips)) continue;
     unroller.unroll(*trips);
+    changed = true;
+  }
+  if (changed) analyze_control_flow(graph);
+  return changed;
+}
+
+bool unroll_tiny_loops(Compilation& compilation) {
+  Graph& graph = compilation.graph;
+  bool changed = false;
+  for (const Loop* loop : graph.loops) {
+    std::optional<LoopBound> bound = bound_of_tiny_loop(graph.arena, *loop);
+    if (!bound) continue;
+    Unroller(graph, *loop).add_faster_loop(*bound);
     changed = true;
   }
   if (changed) analyze_control_flow(graph);

@@ -84,13 +84,37 @@ public class PassLoops {
         return steps;
     }
 
+    // expect in loops: Load L\+20
+    // never in loops: Poll
+    // without tiny-loops never in loops: Load L\+20
+    static int testTiny(Holder[] holders, int count) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) sum = sum * 3 + holders[i].factor;
+        return sum;
+    }
+
+    // never in loops: Load L\+20
+    static int testTinyButShort(Holder[] holders, int count) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) sum = sum * 3 + holders[i].factor;
+        return sum;
+    }
+
     public static void main(String[] args) throws Throwable {
         Holder holder = new Holder();
         Holder written = new Holder();
         int[] data = holder.data;
         int invariant = testInvariant(holder, 8), predicated = testPredicated(data, 0, 7, 1);
         int strided = testStrided(data, 8), counted = testCounted(8);
+        Holder[] holders = new Holder[44];
+        int[] sums = new int[holders.length + 1];
+        for (int i = 0; i < holders.length; i++) {
+            holders[i] = new Holder();
+            sums[i + 1] = sums[i] * 3 + (holders[i].factor = i);
+        }
         Warm.up(i -> {
+            Warm.equal(sums[40 + i % 5], testTiny(holders, 40 + i % 5));
+            Warm.equal(sums[9], testTinyButShort(holders, 9));
             Warm.equal(invariant, testInvariant(holder, 8));
             written.factor = 2;
             Warm.equal(2 + 0 + 1 + 2, testWritten(written, written, 4));
@@ -103,6 +127,10 @@ public class PassLoops {
             Warm.equal(8, testUncounted(6));
             Warm.equal(3, testSeldomRepeats(i % 4 == 0 ? 8 : 3));
         });
+        for (int count = 0; count < 9; count++) Warm.equal(sums[count], testTiny(holders, count));
+        Warm.equal(0, testTiny(holders, Integer.MIN_VALUE));
+        holders[6] = null;
+        Check.thrown(NullPointerException.class, () -> testTiny(holders, 40));
         Warm.equal(0, testInvariant(null, 0));
         Warm.equal(0, testPredicated(new int[0], 0, 0, 0));
         Check.thrown(ArrayIndexOutOfBoundsException.class, () -> testPredicated(data, 0, 7, Integer.MAX_VALUE));
