@@ -191,7 +191,7 @@ void MacroAssembler::probe_supertype(const Class& super) {
   test(ebx, ebx);
 }
 
-void MacroAssembler::select_method(const Method& resolved, const Reg64& /*temporary*/) {
+void MacroAssembler::select_method(const Method& resolved) {
   if (resolved.vtable_index != Method::kNoVtableIndex) {
     return mov(ebx, dword[rax + sizeof(Class) + 4 * resolved.vtable_index]);
   }

@@ -65,8 +65,8 @@ class MacroAssembler : public Assembler {
 
   // Class in eax; sets the zero flag unless it is a subtype of `super`, which is not in the display. Uses rax and rbx.
   void probe_supertype(const Class& super);
-  // Receiver's Class in eax; leaves in rbx the method that a call of `resolved` runs. Uses rax and `temporary`.
-  void select_method(const Method& resolved, const Reg64& temporary);
+  // Receiver's Class in eax; leaves in rbx the method that a call of `resolved` runs. Uses rax.
+  void select_method(const Method& resolved);
 
   // Java's division: dividend in rax, quotient in rax, remainder in rdx. The divisor is neither, and is not zero.
   void divide(Kind kind, const Reg64& divisor);

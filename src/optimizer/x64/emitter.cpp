@@ -244,7 +244,7 @@ void Emitter::emit_call() {
       mov(ebx, low_address(node.method));
     } else {
       load_class(rax, kArgumentRegisters[0]);
-      select_method(*node.method, r12);
+      select_method(*node.method);
     }
     call(qword[rbx + offsetof(Method, entry)]);
   }
