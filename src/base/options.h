@@ -83,6 +83,8 @@ struct Options {
   bool log_compilation = false;
   bool log_exceptions = false;
   bool perf_map = false;  // Name generated code for `perf`.
+  bool explain = false;
+  std::vector<std::string> explain_paths;  // Reports to write, each ending with .html or .json.
 };
 
 extern Options options;
