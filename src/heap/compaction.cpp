@@ -121,7 +121,7 @@ class Compactor {
     };
     auto update_or_clear = [&](Ref& slot) { slot = map_.survives(slot) ? destination_of(slot) : Ref(); };
     roots.visit_weak(update_or_clear, Extent::Full);
-    roots.visit_strong(update);
+    roots.visit_strong(update, Extent::Full);
     MetaArena::visit_all_roots(update_or_clear);
     update(pending_references);
     for_each_mirror([&](Ref mirror) { for_each_slot(mirror, update); });

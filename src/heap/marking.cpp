@@ -151,7 +151,10 @@ class alignas(64) Marker {
     if (hash_depends_on_address(object.header_word())) result.hashed.push_back(object);
     for_each_far_field(object, shape, [&](Ref target) { add(target); });
     reach(shape.lifetime);
-    if (shape.has_hidden_lifetimes) roots_.visit_hidden_lifetimes(object, [&](Lifetime& kept) { reach(&kept); });
+    if (shape.has_hidden_lifetimes) {
+      roots_.visit_hidden_lifetimes(
+          object, [&](Lifetime& kept) { reach(&kept); }, [&](Ref& slot) { add(slot); });
+    }
     if (shape.shape_kind != ShapeKind::Reference) return;
     Ref referent = referent_of(object);
     if (map_.survives(referent)) return;
@@ -208,7 +211,7 @@ class Marking final : public Tracer {
  private:
   void add_roots() {
     auto add = [&](Ref& slot) { leader_.add(slot); };
-    roots_.visit_strong(add);
+    roots_.visit_strong(add, Extent::Full);
     MetaArena::visit_lasting_roots(add);
     add(pending_references);
     for (Ref array : pinned_arrays()) add(array);

@@ -322,7 +322,7 @@ class Scavenger final : public Tracer {
  private:
   void copy_roots(RootSet& roots, Copier<kParallel>& copier) {
     auto update = [&](Ref& slot) { copier.update_root(slot); };
-    roots.visit_strong(update);
+    roots.visit_strong(update, Extent::Young);
     MetaArena::visit_all_roots(update);
     update(pending_references);
     uintptr_t fixed_end = align_up(spaces.fixed.top(), kCardBytes);

@@ -23,7 +23,7 @@ class Verifier {
 
   void run(RootSet& roots) {
     auto check_root = [&](Ref& slot) { check(slot, Ref()); };
-    roots.visit_strong(check_root);
+    roots.visit_strong(check_root, Extent::Full);
     MetaArena::visit_all_roots(check_root);
     check_root(pending_references);
     for_each_mirror([&](Ref mirror) { check_root(mirror); });

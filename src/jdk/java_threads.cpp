@@ -70,7 +70,7 @@ void set_vm_thread(Ref java_thread, Thread* thread) {
 }
 
 void bind(Thread& thread, Ref java_thread, bool daemon) {
-  thread.java_thread = java_thread;
+  thread.java_thread = thread.current_thread = java_thread;
   thread.keeps_vm_alive = !daemon;
   set_status(java_thread, ThreadStatus::Runnable);
   set_vm_thread(java_thread, &thread);
@@ -84,7 +84,7 @@ void mark_terminated(Thread& thread) {
   set_vm_thread(java_thread.get(), nullptr);
   static_cast<void>(monitor_notify_all(thread, java_thread.get()));
   release_all_locks(thread);
-  thread.java_thread = {};
+  thread.java_thread = thread.current_thread = {};
   if (thread.keeps_vm_alive) let_vm_end(thread);
 }
 

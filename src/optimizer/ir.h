@@ -58,6 +58,7 @@ constexpr Alias kImmutable = 1;
 constexpr Alias kThread = 2;  // The VM's own data, which is never cached.
 constexpr Alias kFirstArray = 3;
 constexpr Alias kFirstField = kFirstArray + static_cast<Alias>(Kind::Void);
+constexpr Alias kCurrentThread = kFirstField, kScopedValueCache = kFirstField + 1;  // Fields of the VM's Thread.
 constexpr Alias of_array(Kind element) {
   return kFirstArray + static_cast<Alias>(element == Kind::Boolean ? Kind::Byte : element);
 }
@@ -232,7 +233,7 @@ class Graph {
   ClassPins
       pins;  // Every class that the code knows: they stay until it is installed, and it goes when one of them does.
   uint32_t node_count = 0;
-  Alias alias_count = alias::kFirstField;
+  Alias alias_count = alias::kScopedValueCache + 1;
 
   // These put the result in no list.
   Block* new_block() { return arena.make<Block>(arena); }

@@ -44,7 +44,7 @@ std::atomic<uint64_t> stress_allocations{0}, allocated_by_ended_threads{0};
 
 class RuntimeRoots final : public RootSet {
  public:
-  void visit_strong(SlotVisitor visitor) override {
+  void visit_strong(SlotVisitor visitor, Extent /*extent*/) override {
     for_each_thread([&](Thread& thread) { thread.visit_roots(visitor); });
     root_sources.visit(visitor);
   }
@@ -57,8 +57,8 @@ class RuntimeRoots final : public RootSet {
   void visit_in_use(LifetimeVisitor visit_lifetime, SlotVisitor visit_weak_root) override {
     visit_code_in_use(visit_lifetime, visit_weak_root);
   }
-  void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor) override {
-    ijen::visit_hidden_lifetimes(object, visitor);
+  void visit_hidden_lifetimes(Ref object, LifetimeVisitor visit_lifetime, SlotVisitor /*visit_weak_root*/) override {
+    ijen::visit_hidden_lifetimes(object, visit_lifetime);
   }
   void end_unreached_lifetimes() override { unload_unreached_classes(); }
 };

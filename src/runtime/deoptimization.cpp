@@ -11,11 +11,11 @@
 #include "runtime/calls.h"
 #include "runtime/class_loader.h"
 #include "runtime/collection.h"
-#include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/feedback.h"
 #include "runtime/monitor.h"
 #include "runtime/optimized_code.h"
+#include "runtime/resumption.h"
 #include "runtime/safepoint.h"
 #include "runtime/site_format.h"
 

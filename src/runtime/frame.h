@@ -37,6 +37,7 @@ struct Frame {
   const uint8_t* pc;
   StackFrame* callee;  // The frame that it called, which holds its registers if that is a saving stub's.
   uint32_t marker;
+  Ref frozen_references = {};  // Null unless the frame is in the heap; see stack_chunk.h.
 
   FrameKind kind() const { return static_cast<FrameKind>(marker & 3); }
   const Site& site() const { return *from_low_address<const Site>(marker); }

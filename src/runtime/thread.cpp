@@ -11,9 +11,9 @@
 #include "base/bits.h"
 #include "base/check.h"
 #include "runtime/collection.h"
-#include "runtime/continuation.h"
 #include "runtime/frame.h"
 #include "runtime/monitor.h"
+#include "runtime/resumption.h"
 #include "runtime/safepoint.h"
 #include "runtime/world.h"
 
@@ -48,7 +48,7 @@ Thread& Thread::create() {
 
 void Thread::destroy() {
   destroy_lock_stack(*this);
-  if (continuation != nullptr) delete_continuation(continuation);
+  if (resumption != nullptr) delete_resumption(resumption);
   MutexLock lock(spare_lock);
   next_ = spare_threads;
   spare_threads = this;
@@ -131,6 +131,8 @@ void Thread::visit_roots(SlotVisitor visitor) {
   visitor(exception);
   visitor(stop_exception);
   visitor(java_thread);
+  visitor(current_thread);
+  visitor(scoped_value_cache);
   visit_locks(*this, visitor);
   visit_frame_roots(*this, visitor);
 }

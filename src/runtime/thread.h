@@ -14,10 +14,11 @@ namespace ijen {
 class Class;
 class Method;
 class Root;
-struct Continuation;
+struct ContinuationEntry;
 struct JniThread;
 struct MonitorWaiter;
 struct NativeLock;
+struct Resumption;
 struct StackFrame;
 
 // Every lock that a thread holds is on its lock stack, once for each time it was entered.
@@ -57,12 +58,17 @@ class Thread {
   StackFrame* exit_frame = nullptr;
   // These two are adjacent so that one test after a runtime call covers both.
   Ref exception;
-  uint32_t diverted = 0;  // The runtime call does not return to its caller: see `continuation`.
-  Ref java_thread;
-  Continuation* continuation = nullptr;  // Made on first use, and freed with the thread by delete_continuation.
+  uint32_t diverted = 0;  // The runtime call does not return to its caller: see `resumption`.
+  Ref java_thread;        // The platform thread.
+  Ref current_thread;     // What Thread.currentThread gives: java_thread, or the virtual thread that it carries.
+  Resumption* resumption = nullptr;  // Made on first use, and freed with the thread by delete_resumption.
   // A call that method selection refused; see dispatch.h.
   Class* failed_receiver = nullptr;
   Method* failed_method = nullptr;
+
+  ContinuationEntry* continuation = nullptr;  // The innermost that is mounted.
+  int64_t pins = INT64_MAX / 2;               // Its open critical sections. With none mounted, too many to close.
+  Ref scoped_value_cache;
 
   Root* roots = nullptr;
   JniThread* jni = nullptr;
@@ -124,7 +130,7 @@ class Thread {
   }
   bool in_safe_region() const { return is_safe_.load() != 0; }
 
-  // Roots, lock stack, exception, java_thread and frames.
+  // Roots, lock stack, the fields above, and frames.
   void visit_roots(SlotVisitor visitor);
 
  private:

@@ -4,10 +4,10 @@
 
 #include "base/options.h"
 #include "runtime/caller_profiles.h"
-#include "runtime/continuation.h"
 #include "runtime/engine.h"
 #include "runtime/feedback.h"
 #include "runtime/optimized_code.h"
+#include "runtime/resumption.h"
 #include "runtime/unoptimized_frame.h"
 
 // [DESIGN] Tiering
@@ -45,7 +45,7 @@ BaselineCode* ensure_baseline(Method& method, FeedbackVector& vector) {
 void enter_loop_code(Thread& thread, StackFrame* base, const uint8_t* entry) {
   UnoptimizedFrame& frame = UnoptimizedFrame::of(base);
   Code code = frame.method->code();
-  Continuation& next = divert(thread, entry, base->caller, &base->return_address);
+  Resumption& next = divert(thread, entry, base->caller, &base->return_address);
   for (int i = 0; i < code.max_locals() + code.max_stack(); ++i) next.storage.push_back(frame.slot(i).bits);
   next.result = reinterpret_cast<uint64_t>(next.storage.data());
 }

@@ -17,6 +17,8 @@ constexpr uint32_t unoptimized_marker(FrameKind kind, StackUse use, bool has_loc
 }
 constexpr uint32_t kNativeMarker = static_cast<uint32_t>(FrameKind::Other);
 constexpr uint32_t kEntryMarker = static_cast<uint32_t>(FrameKind::Other) | 4;  // C++ called Java here.
+// A native frame, Continuation.enterSpecial, to which the oldest thawed frame of a continuation returns.
+constexpr uint32_t kContinuationMarker = static_cast<uint32_t>(FrameKind::Other) | 8;
 
 // What the frame behind kEntryMarker keeps just below its frame pointer.
 inline StackFrame* previous_exit_frame(const Frame& entry) { return reinterpret_cast<StackFrame**>(entry.base)[-1]; }

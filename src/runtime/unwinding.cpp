@@ -114,7 +114,7 @@ bool handle(Thread& thread, const Frame& frame) {
 
 }  // namespace
 
-Continuation* leave_runtime_call(Thread& thread) {
+Resumption* leave_runtime_call(Thread& thread) {
   if (thread.diverted == 0) {
     thread.poll();  // A loop whose only way back is a handler has no other poll.
     // Moving the exit frame hides each popped frame from the collector and from stack traces.
@@ -123,7 +123,7 @@ Continuation* leave_runtime_call(Thread& thread) {
     }
   }
   thread.diverted = 0;
-  return thread.continuation;
+  return thread.resumption;
 }
 
 void record_surprise(Thread& thread, Surprise surprise) {

@@ -179,10 +179,10 @@ class StubGenerator : MacroAssembler {
     mov(rdi, r15);
     call_leaf(reinterpret_cast<const void*>(&leave_runtime_call));
     mov(thread_word(offsetof(Thread, exit_frame)), 0);
-    mov(rsp, qword[rax + offsetof(Continuation, stack_pointer)]);
-    mov(rbp, qword[rax + offsetof(Continuation, frame_pointer)]);
-    mov(rsi, qword[rax + offsetof(Continuation, image)]);
-    mov(rcx, qword[rax + offsetof(Continuation, image_words)]);
+    mov(rsp, qword[rax + offsetof(Resumption, stack_pointer)]);
+    mov(rbp, qword[rax + offsetof(Resumption, frame_pointer)]);
+    mov(rsi, qword[rax + offsetof(Resumption, image)]);
+    mov(rcx, qword[rax + offsetof(Resumption, image_words)]);
     L(copy);
     sub(rcx, 1);
     js(copied, T_SHORT);
@@ -190,8 +190,8 @@ class StubGenerator : MacroAssembler {
     mov(qword[rsp + rcx * 8], rdx);
     jmp(copy);
     L(copied);
-    mov(rcx, qword[rax + offsetof(Continuation, pc)]);
-    mov(rax, qword[rax + offsetof(Continuation, result)]);
+    mov(rcx, qword[rax + offsetof(Resumption, pc)]);
+    mov(rax, qword[rax + offsetof(Resumption, result)]);
     jmp(rcx);
   }
 

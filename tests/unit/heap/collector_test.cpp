@@ -52,7 +52,7 @@ class RandomProgram final : public RootSet {
     IJEN_CHECK(collector_statistics(Extent::Young).count >= 10 && cleared_references_ > 0);
   }
 
-  void visit_strong(SlotVisitor visitor) override {
+  void visit_strong(SlotVisitor visitor, Extent /*extent*/) override {
     for (Ref& root : roots_) visitor(root);
   }
   void visit_weak(SlotVisitor /*visitor*/, Extent /*extent*/) override {}

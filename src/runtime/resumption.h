@@ -10,7 +10,7 @@ namespace ijen {
 
 // The stub copies `image` to the stack from `stack_pointer` upward, loads the two pointers and the result register,
 // and jumps to `pc`.
-struct Continuation {
+struct Resumption {
   const uint8_t* pc = nullptr;
   void* frame_pointer = nullptr;
   void* stack_pointer = nullptr;
@@ -20,10 +20,10 @@ struct Continuation {
   std::vector<uint64_t> storage;
 };
 
-void delete_continuation(Continuation* continuation);
+void delete_resumption(Resumption* resumption);
 
-// Makes the current runtime call end with a jump to `pc`. The result is the thread's continuation, otherwise empty.
-Continuation& divert(Thread& thread, const uint8_t* pc, void* frame_pointer, void* stack_pointer);
+// Makes the current runtime call end with a jump to `pc`. The result is the thread's resumption, otherwise empty.
+Resumption& divert(Thread& thread, const uint8_t* pc, void* frame_pointer, void* stack_pointer);
 // The same, for code that runs in the interpreted or baseline frame at `base`.
 void continue_in_frame(Thread& thread, StackFrame* base, const uint8_t* pc);
 

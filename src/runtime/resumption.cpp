@@ -1,4 +1,4 @@
-#include "runtime/continuation.h"
+#include "runtime/resumption.h"
 
 #include "classfile/bytecodes.h"
 #include "runtime/engine.h"
@@ -18,11 +18,11 @@ const uint8_t* await_result(UnoptimizedFrame& frame, int bci) {
 
 }  // namespace
 
-void delete_continuation(Continuation* continuation) { delete continuation; }
+void delete_resumption(Resumption* resumption) { delete resumption; }
 
-Continuation& divert(Thread& thread, const uint8_t* pc, void* frame_pointer, void* stack_pointer) {
-  if (thread.continuation == nullptr) thread.continuation = new Continuation;
-  Continuation& next = *thread.continuation;
+Resumption& divert(Thread& thread, const uint8_t* pc, void* frame_pointer, void* stack_pointer) {
+  if (thread.resumption == nullptr) thread.resumption = new Resumption;
+  Resumption& next = *thread.resumption;
   next.pc = pc;
   next.frame_pointer = frame_pointer;
   next.stack_pointer = stack_pointer;
@@ -46,7 +46,7 @@ void continue_in_interpreter(Thread& thread, StackFrame* base, std::span<const F
     locks -= frame.locks_held;
   }
   uint8_t* bottom = reinterpret_cast<uint8_t*>(base + 1) - bytes;
-  Continuation& next = divert(thread, nullptr, nullptr, bottom);
+  Resumption& next = divert(thread, nullptr, nullptr, bottom);
   next.storage.resize(bytes / 8);
   next.image = next.storage.data();
   next.image_words = next.storage.size();
