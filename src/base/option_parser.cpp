@@ -233,6 +233,13 @@ Problem stress_optimizer(Options& target, std::string_view /*value*/) {
   return nullptr;
 }
 
+Problem explain_to(Options& target, std::string_view path) {
+  if (!path.ends_with(".html") && !path.ends_with(".json")) return "the report's name must end with .html or .json";
+  target.explain = true;
+  target.explain_paths.emplace_back(path);
+  return nullptr;
+}
+
 template <const std::string_view& kName>
 Problem property(Options& target, std::string_view value) {
   set_property(target, kName, value);
@@ -330,6 +337,9 @@ constexpr Rule kRules[] = {
     {"-Xprint-ir:", Valued, text<&Options::print_ir>},
     {"-Xprint-code:", Valued, text<&Options::print_code>},
     {"-Xperf-map", Alone, set<&Options::perf_map, true>},
+    {"-Xexplain", Alone, set<&Options::explain, true>},
+    {"-Xexplain:", Valued, explain_to},
+    {"-Xexplain-sources:", Valued, text<&Options::explain_sources>},
 
     {"-Xstress:gc", Alone, set<&Options::stress_gc, 1>},
     {"-Xstress:gc=", Valued, positive<&Options::stress_gc>},

@@ -85,6 +85,7 @@ struct Options {
   bool perf_map = false;  // Name generated code for `perf`.
   bool explain = false;
   std::vector<std::string> explain_paths;  // Reports to write, each ending with .html or .json.
+  std::string explain_sources;             // Directories and archives, separated by colons.
 };
 
 extern Options options;

@@ -80,6 +80,7 @@ class Pause {
     ++record_.count;
     soft_clock = record_.last_end / 1'000'000;
     if (options.log_gc) log_pause(extent_, cause_);
+    if (pause_listener != nullptr) pause_listener(extent_, cause_);
     if (options.verify_heap) verify_heap(roots_, "after a collection");
   }
 

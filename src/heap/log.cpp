@@ -42,6 +42,10 @@ std::string change(const Usage& before, const Usage& after) {
 
 }  // namespace
 
+void (*pause_listener)(Extent, Cause) = nullptr;
+
+const char* cause_name(Cause cause) { return kCauses[static_cast<int>(cause)]; }
+
 std::string open_collection_log() {
   if (options.gc_log == "stderr") output = STDERR_FILENO;
   if (!options.log_gc || options.gc_log == "stdout" || options.gc_log == "stderr") return "";
@@ -77,8 +81,8 @@ void log_pause(Extent extent, Cause cause) {
   }
   char text[160];
   std::snprintf(text, sizeof text, "Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", extent == Extent::Young ? "Young" : "Full",
-                kCauses[static_cast<int>(cause)], before.used() / kMegabyte, after.used() / kMegabyte,
-                after.committed() / kMegabyte, static_cast<double>(pause.last_end - pause.last_start) / 1e6);
+                cause_name(cause), before.used() / kMegabyte, after.used() / kMegabyte, after.committed() / kMegabyte,
+                static_cast<double>(pause.last_end - pause.last_start) / 1e6);
   write_line("gc", prefix + text);
 }
 

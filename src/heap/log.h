@@ -11,4 +11,7 @@ std::string open_collection_log();  // Returns a message for the user if it cann
 void log_start();
 void log_pause(Extent extent, Cause cause);  // The one that has just ended.
 
+const char* cause_name(Cause cause);
+extern void (*pause_listener)(Extent extent, Cause cause);  // If set, it hears of each pause as it ends.
+
 }  // namespace ijen

@@ -20,6 +20,7 @@
 #include "runtime/code_space.h"
 #include "runtime/collection.h"
 #include "runtime/engine.h"
+#include "runtime/observer.h"
 #include "runtime/safepoint.h"
 
 // The linker sends the VM's own registrations of static destructors here. Daemon and compiler threads run on while the
@@ -54,6 +55,10 @@ std::string find_java_home() {
   return "";
 }
 
+void begin_phase(std::string_view name) {
+  if (observer != nullptr) observer->began_phase(name);
+}
+
 Result<void> initialize(Thread& thread, std::initializer_list<std::string_view> names) {
   for (std::string_view name : names) TRY(KnownClass(name).initialized(thread));
   return {};
@@ -70,6 +75,7 @@ Result<void> describe_machine(Thread& thread) {
 // The order is the library's: each step uses what the ones before it set up. Gives false if the module system has
 // reported a failure itself.
 Result<bool> start_library(Thread& thread) {
+  begin_phase("Starting the core library");
   TRY(load_first_classes(thread));
   TRY(initialize(thread, {"java/lang/Object", "java/lang/String"}));
   compact_strings.set(core.string->mirror, true);
@@ -83,16 +89,19 @@ Result<bool> start_library(Thread& thread) {
   TRY(start_signal_dispatcher(thread));
   TRY(initialize(thread, {"java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName",
                           "java/lang/invoke/MethodHandleNatives"}));
+  begin_phase("Starting the module system");
   if (TRY(call_method(thread, start_modules, /*print_to_stderr=*/false, /*print_stack_trace=*/false)).as<int32_t>() !=
       0)
     return false;
   TRY(call_method(thread, start_system_loader));
+  begin_phase("Loading the main class");
   return true;
 }
 
 }  // namespace
 
 std::string boot() {
+  if (std::string problem = options.explain ? start_observer() : ""; !problem.empty()) return problem;
   for (auto step : {find_java_home, load_java_library, open_boot_path, create_heap}) {
     if (std::string problem = step(); !problem.empty()) return problem;
   }

@@ -36,7 +36,7 @@ Compilation::Compilation(Thread& compiler, Method& method, int osr_bci)
       graph(arena, method, osr_bci),
       assumptions(arena),
       decisions(arena),
-      is_explained(!options.print_ir.empty() && method.qualified_name().find(options.print_ir) != std::string::npos),
+      is_printed(!options.print_ir.empty() && method.qualified_name().find(options.print_ir) != std::string::npos),
       fields_(arena) {}
 
 std::vector<ReceiverCount> Compilation::receivers_of(const ReceiverSlot& slot) {

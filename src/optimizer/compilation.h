@@ -28,6 +28,8 @@ struct Decision {
   std::string_view reason;
   const Method* callee = nullptr;
   const Class* allocated = nullptr;
+  Origin origin;                 // Says which inlined copy of the method it is.
+  const Node* escape = nullptr;  // The store or call through which an allocated object gets away.
 };
 
 // One attempt to compile one method. It runs on the compiler's thread, which may read the heap between its polls.
@@ -40,16 +42,21 @@ class Compilation {
   Graph graph;
   ArenaVector<Assumption> assumptions;
   ArenaVector<Decision> decisions;
-  const bool is_explained;  // Decisions are kept only if someone will read them.
+  const bool is_printed;
 
   void assume(const Assumption& assumption) {
     if (!assumptions.contains(assumption)) assumptions.push_back(assumption);
   }
+  // Decisions are kept only if someone will read them. One without an origin is about the instruction being parsed.
   void decide(const Decision& decision) {
-    if (is_explained) decisions.push_back(decision);
+    if (!is_printed && observer == nullptr) return;
+    decisions.push_back(decision);
+    if (!decision.origin) decisions.back().origin = graph.origin;
   }
-  void decide(Verdict verdict, const FrameState& where, std::string_view reason) {
-    decide({verdict, where.method, where.bci, reason});
+  // The node has a state.
+  void decide(Verdict verdict, const Node& node, std::string_view reason, const Class* allocated = nullptr,
+              const Node* escape = nullptr) {
+    decide({verdict, node.state->method, node.state->bci, reason, nullptr, allocated, node.origin, escape});
   }
 
   // Feedback and the hierarchy name classes that the method does not keep loaded. Each must pass through one of these.

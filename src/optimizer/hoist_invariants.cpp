@@ -150,7 +150,7 @@ class Hoister {
     if (!has_invariant_inputs(node)) return false;
     if (node->is(Op::Guard)) {
       if (!ensure(Test::of(node))) return false;
-      compilation_.decide(Verdict::CheckHoisted, *node->state, "its answer does not change in the loop");
+      compilation_.decide(Verdict::CheckHoisted, *node, "its answer does not change in the loop");
       return true;
     }
     if (!ensure_safe(node)) return false;

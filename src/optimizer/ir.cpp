@@ -48,11 +48,16 @@ Graph::Graph(Arena& memory, Method& compiled, int entry_bci)
       loops(memory),
       constants(memory),
       objects(memory),
-      constant_table_(memory.make_array<Node*>(kFirstConstantTableSize)) {}
+      activations(memory),
+      positions(memory),
+      constant_table_(memory.make_array<Node*>(kFirstConstantTableSize)) {
+  activations.push_back({});
+}
 
 Node* Graph::new_node(Op op, Rep rep, std::span<Node* const> inputs) {
   Node* node = arena.make<Node>(Node{op, rep});
   node->id = node_count++;
+  node->origin = origin;
   node->inputs = arena.copy(inputs);
   node->type = any_value(rep);
   return node;

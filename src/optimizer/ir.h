@@ -9,6 +9,7 @@
 #include "codegen/runtime_calls.h"
 #include "heap/object.h"
 #include "optimizer/operations.h"
+#include "runtime/observer.h"
 #include "runtime/unloading.h"
 
 // [DESIGN] The optimizer's IR
@@ -89,6 +90,20 @@ struct Lanes {
   uint8_t count;
 };
 
+// The instruction that a node was built for: the index of an activation, and a bytecode index in it.
+struct Origin {
+  uint16_t activation = 0;  // Zero for the nodes that later passes make up.
+  uint16_t bci = 0;
+
+  explicit operator bool() const { return activation != 0; }
+};
+
+// The compiled method, or one that is inlined.
+struct Activation {
+  const Method* method;
+  Origin call;
+};
+
 struct Node {
   Op op;
   Rep rep;
@@ -103,6 +118,7 @@ struct Node {
   uint32_t id = 0;                // Below Graph::node_count, for side tables.
   uint32_t use_count = 0;         // By nodes and frame states; valid after count_uses.
   Access access;
+  Origin origin;
   std::span<Node*> inputs;
   Block* block = nullptr;
   FrameState* state = nullptr;
@@ -232,6 +248,9 @@ class Graph {
   ArenaVector<Node*> objects;  // The constants that have a root.
   ClassPins
       pins;  // Every class that the code knows: they stay until it is installed, and it goes when one of them does.
+  ArenaVector<Activation> activations;  // The first stands for none.
+  ArenaVector<CodePosition> positions;  // The back end fills this for an observer.
+  Origin origin;                        // Of the nodes that are made now.
   uint32_t node_count = 0;
   Alias alias_count = alias::kScopedValueCache + 1;
 

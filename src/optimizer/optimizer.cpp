@@ -115,8 +115,9 @@ class CompileQueue {
     bool is_installed = code != nullptr && install_code(thread, *code, compilation.assumptions.span());
     current_ = nullptr;
     if (code != nullptr && !is_installed) free_code(code->start, code->size);
-    if (!options.log_compilation) return;
     std::string_view outcome = is_installed ? "installed" : code != nullptr ? "out of date" : compilation.failure();
+    if (observer != nullptr) observer->optimized(compilation, is_installed ? code : nullptr, outcome, start);
+    if (!options.log_compilation) return;
     std::fprintf(stderr, "[optimize] %s @%d: %.*s, %u nodes, %u bytes, %ld + %ld us\n", method.qualified_name().c_str(),
                  osr_bci, static_cast<int>(outcome.size()), outcome.data(), compilation.graph.node_count,
                  code != nullptr ? code->size : 0, (middle - start) / 1000, (monotonic_nanoseconds() - middle) / 1000);

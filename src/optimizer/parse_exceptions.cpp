@@ -4,6 +4,7 @@
 #include "optimizer/parser.h"
 #include "optimizer/types.h"
 #include "runtime/known.h"
+#include "runtime/stack_trace.h"
 
 namespace ijen::ir {
 namespace {
@@ -64,8 +65,28 @@ void Parser::catch_from_call(const Node* call) {
   builder.resume(returned);
 }
 
+// What the runtime does for the handlers of the lower tiers.
+void Parser::count_catch(const Parser& catcher, int target_bci) {
+  Node* zero = graph_.int_constant(0);
+  auto word = [](size_t offset) { return Access{static_cast<int32_t>(offset), alias::kThread, Kind::Long}; };
+  auto load = [&](Node* base, size_t offset) { return builder.load(base, zero, word(offset), any_value(Rep::Long)); };
+  HandlerCounts& counts = observer->counts_of_handler(catcher.method, target_bci);
+  Node* address = graph_.constant(Rep::Long, reinterpret_cast<uintptr_t>(&counts));
+  auto add = [&](size_t offset, Node* amount) {
+    builder.store(address, zero, word(offset), builder.binary(Op::Add, load(address, offset), amount));
+  };
+  int inlined = 0;
+  for (const Parser* left = this; left != &catcher; left = left->caller) inlined += is_visible_frame(left->method);
+  Node* thread = builder.add(Op::ThreadPointer, Rep::Long, {});
+  add(offsetof(HandlerCounts, caught), graph_.integer(Rep::Long, 1));
+  add(offsetof(HandlerCounts, frames_unwound),
+      builder.binary(Op::Add, load(thread, offsetof(Thread, frames_unwound)), inlined));
+  builder.store(thread, zero, word(offsetof(Thread, frames_unwound)), graph_.integer(Rep::Long, 0));
+}
+
 void Parser::enter_handler(Parser& catcher, int target_bci, Node* exception) {
   if (!builder.is_live()) return;
+  if (observer != nullptr) count_catch(catcher, target_bci);
   for (const Parser* left = this; left != &catcher; left = left->caller) {
     if (!left->locks_.empty()) builder.append(graph_.new_node(Op::MonitorExit, Rep::None, {left->locks_[0]}));
   }

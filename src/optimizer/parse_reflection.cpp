@@ -150,6 +150,7 @@ class Parser::ReflectionBuilder {
     Parser frame(outer.builder, outer.builder.bytecode_graph(*frames.front()), &outer, call.frequency);
     frame.caller_state_ = outer.make_state(outer.bci_, outer.top_);
     frame.bci_ = last_invoke(frame.method);
+    frame.graph_.origin = frame.origin();
     if (frames.size() > 1) return call_under(frame, frames.subspan(1), call);
     std::copy(call.arguments.begin(), call.arguments.end(), frame.slots_.subspan(frame.top_).begin());
     frame.top_before_ = frame.top_ + call.arguments.size();

@@ -37,7 +37,12 @@ Parser::Parser(GraphBuilder& graph_builder, BytecodeGraph& code, Parser* inlined
       frequency_(frequency),
       targets_(graph_.arena.make_array<Target*>(code.id_count())),
       slots_(graph_.arena.make_array<Node*>(code_.max_locals() + code_.max_stack())),
-      top_(code_.max_locals()) {}
+      top_(code_.max_locals()),
+      activation_(graph_.activations.size() <= UINT16_MAX ? graph_.activations.size() : 0),
+      call_origin_(caller != nullptr ? caller->origin() : Origin()) {
+  graph_.activations.push_back({&method, call_origin_});
+  graph_.origin = origin();
+}
 
 void Parser::fail(std::string_view reason) {
   builder.compilation.fail(method, reason);
@@ -271,6 +276,7 @@ void Parser::parse_next() {
   next_bci_ = instruction.next_bci();
   top_before_ = top_;
   state_ = nullptr;
+  graph_.origin = origin();
   parse_instruction(instruction);
 }
 

@@ -23,6 +23,7 @@ struct Invocation {
 class Parser {
  public:
   Parser(GraphBuilder& graph_builder, BytecodeGraph& code, Parser* inlined_into, float frequency);
+  ~Parser() { graph_.origin = call_origin_; }
 
   GraphBuilder& builder;
   Method& method;
@@ -35,6 +36,7 @@ class Parser {
 
   // The rest of the public part serves intrinsics too, and speaks of the current instruction.
   int bci() const { return bci_; }
+  Origin origin() const { return {activation_, static_cast<uint16_t>(bci_)}; }
   bool saw(Surprise surprise) const { return feedback_ != nullptr && feedback_->saw(surprise, bci_); }
   FrameState* state();  // For running it again.
   void guard(Test test, Surprise surprise);
@@ -139,6 +141,7 @@ class Parser {
   void catch_from_call(const Node* call);
   bool has_compiled_handler() const;
   void dispatch_exception(Node* exception);
+  void count_catch(const Parser& catcher, int target_bci);
   void enter_handler(Parser& catcher, int target_bci, Node* exception);
 
   Graph& graph_;
@@ -162,6 +165,8 @@ class Parser {
   int next_bci_ = 0;
   size_t top_before_ = 0;  // Popping clears nothing, so the frame before the instruction is there until it pushes.
   FrameState* state_ = nullptr;
+  const uint16_t activation_;
+  const Origin call_origin_;
 };
 
 // Conditional branches come in the order of the first six conditions.

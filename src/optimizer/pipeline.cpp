@@ -63,7 +63,7 @@ constexpr Pass kPipeline[] = {
 };
 
 // The modes that test the compiler check its work too.
-bool validates(const Compilation& compilation) { return compilation.is_explained || !options.background_compilation; }
+bool validates(const Compilation& compilation) { return compilation.is_printed || !options.background_compilation; }
 
 void explain(const Compilation& compilation) {
   std::string text =
@@ -88,7 +88,7 @@ void run_pipeline(Compilation& compilation) {
       fatal(concat("after ", pass.name, " in ", compilation.graph.method.qualified_name(), ": ", flaw));
     }
   }
-  if (compilation.is_explained) explain(compilation);
+  if (compilation.is_printed) explain(compilation);
 }
 
 }  // namespace ijen::ir

@@ -44,7 +44,7 @@ class Predicator {
       block->nodes.erase_if([&](const Node* node) {
         bool goes = node->is(Op::Guard) && (predicate(Test::of(node)) || (node->condition < Condition::Subtype &&
                                                                           predicate(Test::of(node).mirrored())));
-        if (goes) compilation_.decide(Verdict::CheckHoisted, *node->state, "it is checked for both ends of the loop");
+        if (goes) compilation_.decide(Verdict::CheckHoisted, *node, "it is checked for both ends of the loop");
         changed |= goes;
         return goes;
       });

@@ -139,7 +139,7 @@ class Resimplifier {
     std::optional<bool> answer = simplifier_.decide(test);
     if (answer == true) {
       if (guard->surprise == Surprise::OutOfBounds) {
-        simplifier_.compilation.decide(Verdict::CheckRemoved, *guard->state, "the index is known to be in bounds");
+        simplifier_.compilation.decide(Verdict::CheckRemoved, *guard, "the index is known to be in bounds");
       }
       return true;
     }

@@ -5,6 +5,7 @@
 
 #include "runtime/allocation.h"
 #include "runtime/known.h"
+#include "runtime/observer.h"
 #include "runtime/optimized_code.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
@@ -76,12 +77,15 @@ void take_broken_above(const Class& type, std::vector<OptimizedCode*>& broken) {
   if (type.super != nullptr && !type.is_interface()) take_broken_above(*type.super, broken);
 }
 
-void invalidate(Thread& thread, const std::vector<OptimizedCode*>& broken) {
+void invalidate(Thread& thread, const std::vector<OptimizedCode*>& broken, const Class* linked) {
   if (broken.empty()) return;
   ClassPins pins;  // A collection may come first.
   for (OptimizedCode* code : broken) pins.add(*code->method->holder);
   with_world_stopped(thread, [&] {
-    for (OptimizedCode* code : broken) code->invalidate();
+    for (OptimizedCode* code : broken) {
+      if (observer != nullptr && !code->is_invalid()) observer->invalidated(*code, linked);
+      code->invalidate();
+    }
   });
 }
 
@@ -104,7 +108,7 @@ void change_hierarchy(Thread& thread, Class& linked, FunctionRef<void()> change)
   std::vector<OptimizedCode*> broken;
   take_broken_above(linked, broken);
   if (linked.is_interface()) take_broken_above(*core.object, broken);
-  invalidate(thread, broken);
+  invalidate(thread, broken, &linked);
 }
 
 void forget_dead_dependents() {
@@ -124,7 +128,7 @@ void set_call_site_target(Thread& thread, Handle call_site, Handle target) {
       },
       broken);
   // First, so that a thread that has seen the new target cannot go on to run the old one.
-  invalidate(thread, broken);
+  invalidate(thread, broken, nullptr);
   call_site_target_field.set(call_site.get(), target.get());
   std::atomic_thread_fence(std::memory_order_seq_cst);
 }

@@ -20,6 +20,7 @@
 #include "runtime/loading_lock.h"
 #include "runtime/mirror.h"
 #include "runtime/module.h"
+#include "runtime/observer.h"
 #include "runtime/unloading.h"
 #include "runtime/vtable.h"
 
@@ -372,6 +373,7 @@ Thrown throw_duplicate_definition(Thread& thread, ClassLoader& loader, Class& ty
 }
 
 Result<Class*> define_class(Thread& thread, ClassLoader& loader, const ClassDefinition& definition) {
+  WorkScope work(Work::Loading);
   Package* package = definition.name.empty() ? nullptr : loader.find_package(package_of(definition.name));
   Definer definer(thread, package != nullptr ? *package->module : loader.unnamed_module(), definition);
   bool was_first = false;

@@ -14,6 +14,7 @@
 #include "runtime/mirror.h"
 #include "runtime/module.h"
 #include "runtime/monitor.h"
+#include "runtime/observer.h"
 #include "runtime/strings.h"
 
 namespace ijen {
@@ -181,6 +182,7 @@ Result<Class*> load_class_if_present(Thread& thread, ClassLoader& loader, std::s
   if (Class* type = loader.find_loaded(name)) return type;
   if (name.empty()) return nullptr;
   if (name.front() == '[') return load_array_class(thread, loader, name);
+  WorkScope work(Work::Loading);
   if (loader.is_boot()) return load_boot_class(thread, name);
   if (&loader.resolver() != &loader) return load_class_if_present(thread, loader.resolver(), name);
   Class* type = TRY(ask_loader(thread, loader, name));

@@ -9,6 +9,7 @@
 #include "runtime/intern_table.h"
 #include "runtime/known.h"
 #include "runtime/monitor.h"
+#include "runtime/observer.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
 
@@ -65,6 +66,7 @@ class RuntimeRoots final : public RootSet {
 
 // Everything around a collection. The world is stopped.
 void run_collection(FunctionRef<void(RootSet&)> body) {
+  WorkScope work(Work::Collecting);
   for_each_thread([](Thread& thread) {
     retire(thread.buffer, thread.allocated_bytes);
     thread.object_stack = {};
@@ -169,6 +171,7 @@ Result<Ref> allocate_slowly(Thread& thread, size_t bytes, uint64_t first_word) {
   }
   if (!object) return throw_out_of_memory(thread, "Java heap space");
   if (object.shape().shape_kind != ShapeKind::PrimitiveArray) record_stores(object.address(), bytes / sizeof(Ref));
+  if (observer != nullptr) observer->allocated(thread, object);
   return object;
 }
 

@@ -14,6 +14,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/feedback.h"
 #include "runtime/monitor.h"
+#include "runtime/observer.h"
 #include "runtime/optimized_code.h"
 #include "runtime/resumption.h"
 #include "runtime/safepoint.h"
@@ -95,6 +96,7 @@ void Deoptimizer::learn_from_guard(Reader& details) {
     std::fprintf(stderr, "[deoptimize] %s: surprise %d in %s @%d\n", site_.code->method->qualified_name().c_str(),
                  static_cast<int>(surprise), scope.method->qualified_name().c_str(), scope.bci);
   }
+  if (observer != nullptr) observer->deoptimized(*site_.code, *scope.method, scope.bci, surprise);
   if (site_.code->retire()) ++FeedbackVector::of(*site_.code->method).deoptimizations;
 }
 
@@ -267,6 +269,8 @@ void deoptimize(Thread& thread) {
 void deoptimize_to_throw(Thread& thread, const Frame& frame) {
   // The lower tiers record the handler's use, so that the next compilation includes it.
   OptimizedCode& code = *frame.site().code;
+  const Scope& scope = *frame.site().scope;
+  if (observer != nullptr) observer->deoptimized(code, *scope.method, scope.bci, Surprise::HandlerEntered);
   if (code.retire()) ++FeedbackVector::of(*code.method).deoptimizations;
   Deoptimizer(thread, frame).run(Resume::Throw);
 }

@@ -12,6 +12,8 @@
 #include "runtime/class_loader.h"
 #include "runtime/heap_dump.h"
 #include "runtime/module.h"
+#include "runtime/observer.h"
+#include "runtime/safepoint.h"
 #include "runtime/stack_trace.h"
 #include "runtime/strings.h"
 
@@ -152,6 +154,7 @@ Thrown throw_out_of_memory(Thread& thread, std::string_view message) {
   if (options.exit_on_out_of_memory) {
     std::printf("Terminating due to %s\n", headline("java/lang/OutOfMemoryError", message).c_str());
     std::fflush(stdout);
+    if (observer != nullptr) stop_world_forever(thread);
     _exit(3);
   }
   if (message != kHeapSpace && nesting == 0) {

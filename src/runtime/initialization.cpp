@@ -4,6 +4,7 @@
 #include "runtime/boxes.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
+#include "runtime/observer.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
 
@@ -80,7 +81,9 @@ Result<void> initialize_before_own_code(Thread& thread, Class& type) {
 Result<void> run_initializer(Thread& thread, Class& type) {
   static const uint32_t hash = member_hash("<clinit>", "()V");
   Method* initializer = type.declared_method("<clinit>", "()V", hash);
-  if (initializer != nullptr && initializer->is_static()) TRY(call_method(thread, *initializer));
+  if (initializer == nullptr || !initializer->is_static()) return {};
+  WorkScope work(Work::Initializing, &type);
+  TRY(call_method(thread, *initializer));
   return {};
 }
 

@@ -11,6 +11,7 @@
 #include "runtime/loader_constraints.h"
 #include "runtime/member_lookup.h"
 #include "runtime/module.h"
+#include "runtime/observer.h"
 #include "runtime/safepoint.h"
 
 namespace ijen {
@@ -36,6 +37,7 @@ class LoadedTypes final : public TypeOracle {
 };
 
 Result<void> verify(Thread& thread, Class& type) {
+  WorkScope work(Work::Verifying);
   LoadedTypes oracle(thread, type);
   ClassError error;
   if (TRY(verify_class(oracle, error))) return {};

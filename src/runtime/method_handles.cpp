@@ -16,6 +16,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/lambda_linker.h"
 #include "runtime/module.h"
+#include "runtime/observer.h"
 #include "runtime/reflective_sites.h"
 #include "runtime/strings.h"
 
@@ -171,6 +172,7 @@ void quicken(Method& linker) {
 QuickLinkers quick_linkers;
 
 Result<Method*> link_dynamic_site(Thread& thread, Class& caller, PoolIndex index) {
+  WorkScope work(Work::LinkingCalls);
   if (Method* factory = TRY(link_lambda(thread, caller, index))) return factory;
   if (Method* concatenation = TRY(link_concatenation(thread, caller, index))) return concatenation;
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/check.h"
+#include "runtime/observer.h"
 #include "runtime/world.h"
 
 namespace ijen {
@@ -139,6 +140,7 @@ void with_world_stopped(Thread& thread, FunctionRef<void()> action) {
 
 void stop_world_forever(Thread& thread) {
   if (!is_stopper(&thread)) World::stop(thread);
+  if (observer != nullptr) observer->ended(thread);
 }
 
 void for_each_thread(FunctionRef<void(Thread&)> visit) { World::for_each(visit); }

@@ -13,6 +13,7 @@
 #include "runtime/collection.h"
 #include "runtime/frame.h"
 #include "runtime/monitor.h"
+#include "runtime/observer.h"
 #include "runtime/resumption.h"
 #include "runtime/safepoint.h"
 #include "runtime/world.h"
@@ -79,6 +80,7 @@ void Thread::bind_to_os_thread() {
   leave_safe_region();
   real_stack_limit = reinterpret_cast<uintptr_t>(bottom) + reserve;
   World::lower_limit(*this);
+  if (observer != nullptr) observer->thread_started(*this);
 }
 
 Thread& Thread::attach() {
@@ -115,6 +117,7 @@ bool Thread::spawn(size_t stack_bytes, void (*body)(Thread&), FunctionRef<void(T
 }
 
 void Thread::detach() {
+  if (observer != nullptr) observer->thread_ending();
   retire_buffer(*this);
   World::remove(*this, *this);
   stack_t alternate;

@@ -69,6 +69,7 @@ class Thread {
   ContinuationEntry* continuation = nullptr;  // The innermost that is mounted.
   int64_t pins = INT64_MAX / 2;               // Its open critical sections. With none mounted, too many to close.
   Ref scoped_value_cache;
+  uint64_t frames_unwound = 0;  // By the exception in flight; counted only for an observer.
 
   Root* roots = nullptr;
   JniThread* jni = nullptr;

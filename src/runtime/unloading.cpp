@@ -19,6 +19,7 @@
 #include "runtime/known.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/module.h"
+#include "runtime/observer.h"
 #include "runtime/optimized_code.h"
 #include "runtime/safepoint.h"
 #include "runtime/stack_trace.h"
@@ -126,6 +127,7 @@ void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor) {
 }
 
 void unload_unreached_classes() {
+  if (observer != nullptr) observer->unloading();
   std::vector<ClassGroup*> unreached = ClassGroup::take_unreached();
   DeadMetadata dead;
   for (ClassGroup* group : unreached) dead.add(group->arena);

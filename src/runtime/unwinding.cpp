@@ -4,7 +4,9 @@
 #include "runtime/engine.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitor.h"
+#include "runtime/observer.h"
 #include "runtime/optimized_code.h"
+#include "runtime/stack_trace.h"
 #include "runtime/unoptimized_frame.h"
 
 // [DESIGN] Unwinding
@@ -56,6 +58,11 @@ bool handle_in_unoptimized(Thread& thread, const Frame& frame) {
     return false;
   }
   record(method, target, Surprise::HandlerEntered);
+  if (observer != nullptr) {
+    HandlerCounts& counts = observer->counts_of_handler(method, target);
+    ++counts.caught;
+    counts.frames_unwound += std::exchange(thread.frames_unwound, 0);
+  }
   int locals = method.code().max_locals();
   header.slot(locals) = Value::of(take_exception(thread));
   if (frame.kind() == FrameKind::Baseline) {
@@ -103,11 +110,17 @@ bool handle_in_optimized(Thread& thread, const Frame& frame) {
   return false;
 }
 
+int visible_frames(const Frame& frame) {
+  if (frame.kind() == FrameKind::Optimized) return frame.site().scope->visible_frames;
+  return is_visible_frame(*position_of(frame).method) ? 1 : 0;
+}
+
 // Whether the exception stops in this frame.
 bool handle(Thread& thread, const Frame& frame) {
   if (frame.kind() == FrameKind::Optimized) return handle_in_optimized(thread, frame);
   if (frame.kind() != FrameKind::Other) return handle_in_unoptimized(thread, frame);
   if (frame.marker != kEntryMarker) return false;
+  thread.frames_unwound = 0;
   divert(thread, frame.pc, frame.base, frame.callee + 1);  // Back to C++, with the exception still pending.
   return true;
 }
@@ -119,6 +132,7 @@ Resumption* leave_runtime_call(Thread& thread) {
     thread.poll();  // A loop whose only way back is a handler has no other poll.
     // Moving the exit frame hides each popped frame from the collector and from stack traces.
     for (Frame frame = caller_of(thread.exit_frame); !handle(thread, frame); frame = caller_of(frame.base)) {
+      if (observer != nullptr) thread.frames_unwound += visible_frames(frame);
       thread.exit_frame = frame.base;
     }
   }

@@ -8,6 +8,7 @@
 #include "baseline/x64/tiers.h"
 #include "classfile/flow.h"
 #include "runtime/caller_profiles.h"
+#include "runtime/observer.h"
 
 namespace ijen {
 namespace {
@@ -39,15 +40,18 @@ class BaselineCompiler final : Templates {
     for (int bci = 0; bci < static_cast<int>(code_.size()); bci = instruction_.next_bci()) {
       instruction_ = Instruction(code_, bci);
       if (!flow_[bci].reachable) continue;
+      note_position(bci);
       if (flow_[bci].jump_target) begin_block(falls_in);
       emit(instruction_.bytecode());
       stack_.end_instruction();
       falls_in = instruction_.falls_through();
     }
+    note_position(0);
     emit_slow_paths();
 
     const uint8_t* code = install(options.perf_map ? concat("baseline ", method_->qualified_name()) : "");
     if (code == nullptr) return nullptr;
+    if (observer != nullptr) observer->compiled_baseline(feedback_, code, getSize(), positions_);
     MetaArena& arena = feedback_.owner->holder->arena();
     auto landings = arena.make_array<BaselineCode::Landing>(landings_.size());
     std::copy(landings_.begin(), landings_.end(), landings.begin());
@@ -55,6 +59,9 @@ class BaselineCompiler final : Templates {
   }
 
  private:
+  void note_position(uint32_t bci) {
+    if (observer != nullptr) positions_.push_back({static_cast<uint32_t>(getSize()), bci});
+  }
   void add_landing(int bci) { landings_.push_back({bci, static_cast<uint32_t>(getSize())}); }
 
   // A caller's private copy has seen enough after a while, and the method may have better code by then.
@@ -202,6 +209,7 @@ class BaselineCompiler final : Templates {
   std::vector<FlowPoint> flow_;
   std::vector<Label> labels_;
   std::vector<BaselineCode::Landing> landings_;
+  std::vector<CodePosition> positions_;
   Instruction instruction_;
 };
 
@@ -213,6 +221,7 @@ BaselineCode* compile_baseline(FeedbackVector& feedback) {
     std::string caller = feedback.owner != &method ? concat(" for ", feedback.owner->qualified_name()) : "";
     std::fprintf(stderr, "[baseline] %s%s\n", method.qualified_name().c_str(), caller.c_str());
   }
+  WorkScope work(Work::CompilingBaseline);
   return BaselineCompiler(method, feedback).compile();
 }
 

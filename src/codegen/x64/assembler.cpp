@@ -7,6 +7,7 @@
 #include "base/check.h"
 #include "base/options.h"
 #include "runtime/code_space.h"
+#include "runtime/observer.h"
 
 namespace ijen {
 namespace {
@@ -45,6 +46,7 @@ const uint8_t* Assembler::install(std::string_view name) {
   }
   std::memcpy(writable(code), top_, size_);
   if (options.perf_map) name_code(code, size_, name);
+  if (observer != nullptr) observer->installed(name, code, size_);
   return code;
 }
 

@@ -116,6 +116,7 @@ class StubGenerator : MacroAssembler {
     poll(slow);
     mov(rcx, qword[rsp]);
     mov(rdx, rbp);
+    if (options.explain) xor_(r8d, r8d);
     L(next);
     cmp(byte[rcx], kMarkerOpcode);
     jne(slow, T_SHORT);
@@ -127,10 +128,15 @@ class StubGenerator : MacroAssembler {
     cmp(edi, Site::kPassesThrough);
     ja(found, T_SHORT);
     jb(slow, T_SHORT);
+    if (options.explain) {
+      mov(eax, dword[rax + offsetof(Site, scope)]);
+      add(r8d, dword[rax + offsetof(Scope, visible_frames)]);
+    }
     mov(rcx, qword[rdx + offsetof(StackFrame, return_address)]);
     mov(rdx, qword[rdx + offsetof(StackFrame, caller)]);
     jmp(next);
     L(found);
+    if (options.explain) add(thread_word(offsetof(Thread, frames_unwound)), r8);
     mov(eax, dword[rax + offsetof(Site, code)]);
     mov(eax, dword[rax + offsetof(OptimizedCode, frame_size)]);
     mov(rbp, rdx);

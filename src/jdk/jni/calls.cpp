@@ -8,6 +8,7 @@
 #include "jdk/reflection.h"
 #include "runtime/allocation.h"
 #include "runtime/member_lookup.h"
+#include "runtime/observer.h"
 
 namespace ijen {
 namespace {
@@ -131,6 +132,7 @@ jmethodID method_id(JNIEnv* env, jclass mirror, const char* name_or_null, const 
                                              : find_method(type, name, descriptor);
     if (method == nullptr || method->is_static() != kStatic)
       return throw_new(thread, "java/lang/NoSuchMethodError", name);
+    if (observer != nullptr && name == "main") observer->began_program();
     return reinterpret_cast<jmethodID>(method);
   });
 }

@@ -109,8 +109,7 @@ class StackAllocator {
     // If an assumption broke, a callee could publish the object before this frame had taken its locks.
     object->is_thread_local = candidate.assumptions.empty();
     for (const Assumption& assumption : candidate.assumptions) compilation_.assume(assumption);
-    compilation_.decide({Verdict::AllocatedOnStack, object->state->method, object->state->bci, "nothing keeps it",
-                         nullptr, candidate.type});
+    compilation_.decide(Verdict::AllocatedOnStack, *object, "nothing keeps it", candidate.type);
   }
 
   // Each object goes at the end of the block in which it dies, the newest first.

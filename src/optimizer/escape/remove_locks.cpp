@@ -58,7 +58,7 @@ void remove_needless_locks(Compilation& compilation) {
       held =
           graph.arena.make<Held>(Held{node->input(0), is_needless(node->state, node->state->locks.size() - 1), held});
       if (held->is_removed) {
-        compilation.decide(Verdict::LockRemoved, *node->state,
+        compilation.decide(Verdict::LockRemoved, *node,
                            held->object->is_thread_local ? "no other thread can see the object" : "it is already held");
       }
       return held->is_removed;
@@ -74,7 +74,7 @@ void join_adjacent_locks(Compilation& compilation, Block* block) {
   for (size_t i = 0; i < nodes.size(); ++i) {
     const Node* node = nodes[i];
     if (node->is(Op::MonitorEnter) && exit < i && nodes[exit]->input(0) == node->input(0)) {
-      compilation.decide(Verdict::LockRemoved, *node->state, "it was released just before");
+      compilation.decide(Verdict::LockRemoved, *node, "it was released just before");
       nodes.erase(i);
       nodes.erase(exit);
       i -= 2;

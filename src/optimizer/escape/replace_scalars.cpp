@@ -17,11 +17,22 @@ constexpr uint64_t kLongestArray = 32;
 constexpr size_t kMostSites = 512;
 constexpr int kMostRuns = 12;
 
-ArenaVector<AllocationSite> find_sites(Graph& graph) {
+void explain_unsuitable(Compilation& compilation, const Node& node) {
+  if (node.is(Op::New)) {
+    compilation.decide(Verdict::AllocationKept, node, "the collector must know of it", node.klass);
+  } else if (node.is(Op::NewArray)) {
+    compilation.decide(Verdict::AllocationKept, node, "its length is not a small constant",
+                       constant_class(node.input(0)));
+  }
+}
+
+ArenaVector<AllocationSite> find_sites(Compilation& compilation) {
+  Graph& graph = compilation.graph;
   ArenaVector<AllocationSite> sites(graph.arena);
   for (const Block* block : graph.blocks) {
     for (Node* node : block->nodes) {
       Class* type = node->is(Op::Boxed) ? node->type.klass : plain_allocated_class(node, kLongestArray);
+      if (type == nullptr) explain_unsuitable(compilation, *node);
       if (type == nullptr || sites.size() == kMostSites) continue;
       int32_t length = node->is(Op::NewArray) ? static_cast<int32_t>(node->input(1)->bits) : 0;
       bool is_box = node->is(Op::Boxed);
@@ -147,8 +158,7 @@ class Walker {
       case Op::MonitorEnter:
         if (layout.is_box || may_exist(object)) return false;
         ++run_.change(heap_, object).locks;
-        if (run_.edits)
-          run_.compilation.decide(Verdict::LockRemoved, *node->state, "no other thread can see the object");
+        if (run_.edits) run_.compilation.decide(Verdict::LockRemoved, *node, "no other thread can see the object");
         return true;
       case Op::MonitorExit: --run_.change(heap_, object).locks; return true;
       default: return false;
@@ -222,23 +232,18 @@ std::string_view reason_to_keep(const AllocationSite& site) {
 }
 
 void explain(Compilation& compilation, const AllocationSite& site) {
-  const FrameState* where = site.allocation->state;
-  if (where == nullptr) return;
-  Decision decision{Verdict::AllocationRemoved, where->method, where->bci,
-                    "it never escapes",         nullptr,       site.layout->klass};
-  if (site.is_kept) {
-    decision.verdict = Verdict::AllocationKept;
-    decision.reason = reason_to_keep(site);
-  } else if (site.escaped > 0) {
-    decision.reason = "it is allocated only on a rare path, where it escapes";
-  }
-  compilation.decide(decision);
+  if (site.allocation->state == nullptr) return;
+  std::string_view reason = site.is_kept       ? reason_to_keep(site)
+                            : site.escaped > 0 ? "it is allocated only on a rare path, where it escapes"
+                                               : "it never escapes";
+  compilation.decide(site.is_kept ? Verdict::AllocationKept : Verdict::AllocationRemoved, *site.allocation, reason,
+                     site.layout->klass, site.is_kept || site.escaped > 0 ? site.escape : nullptr);
 }
 
 }  // namespace
 
 bool replace_scalars(Compilation& compilation) {
-  ArenaVector<AllocationSite> sites = find_sites(compilation.graph);
+  ArenaVector<AllocationSite> sites = find_sites(compilation);
   if (sites.empty()) return false;
   auto all_are_kept = [&] {
     return std::all_of(sites.begin(), sites.end(), [](const AllocationSite& site) { return site.is_kept; });

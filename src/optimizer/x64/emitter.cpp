@@ -363,11 +363,24 @@ void Emitter::emit_block(const lir::Block& block) {
   emit_instructions(block);
 }
 
+// An interrupt finds the thread just past the instruction that held it up. So within a block, the first byte of an
+// instruction counts for the one before.
+void Emitter::note_position(bool follows_another) {
+  if (observer == nullptr || instruction_->node == nullptr || !instruction_->node->origin) return;
+  ArenaVector<CodePosition>& positions = function_.graph.positions;
+  CodePosition next{static_cast<uint32_t>(getSize()) + follows_another,
+                    std::bit_cast<uint32_t>(instruction_->node->origin)};
+  while (!positions.empty() && positions.back().offset >= next.offset) positions.pop_back();
+  if (positions.empty() || positions.back().position != next.position) positions.push_back(next);
+}
+
 void Emitter::emit_instructions(const lir::Block& block) {
+  size_t start = getSize();
   for (const lir::Phi& phi : block.phis) store_at_definition(phi.value, phi.reg);
   for (const Instruction* instruction : block.instructions) {
     if (instruction->is_dead) continue;
     instruction_ = instruction;
+    note_position(getSize() != start);
     for (const lir::Move& move : instruction->moves_before) {
       if (add_transfer(move)) transfer(transfers_.pop_back());
     }
@@ -378,6 +391,7 @@ void Emitter::emit_instructions(const lir::Block& block) {
 
 void Emitter::emit_slow_path(SlowPath& path) {
   instruction_ = path.instruction;
+  note_position(false);
   L(path.entry);
   if (instruction_->op == Op::MonitorExit) {
     call_code(SharedCode::entries().unlock);

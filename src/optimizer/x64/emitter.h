@@ -137,6 +137,7 @@ class Emitter : MacroAssembler {
   void emit_allocation();
   void emit_call();
   void emit_operation();
+  void note_position(bool follows_another);
   void emit_instructions(const lir::Block& block);
   void emit_block(const lir::Block& block);
   void emit_slow_path(SlowPath& path);
