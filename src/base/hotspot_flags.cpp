@@ -9,7 +9,8 @@ namespace {
 // Each name has a space on both sides. One string needs no relocations when the VM is loaded.
 constexpr std::string_view kNames =
     // Choosing and tuning a collector.
-    " UseSerialGC UseParallelGC UseParallelOldGC UseG1GC UseZGC UseShenandoahGC UseEpsilonGC UseAdaptiveSizePolicy"
+    " UseSerialGC UseParallelGC UseParallelOldGC UseG1GC UseZGC UseShenandoahGC UseEpsilonGC ZGenerational"
+    " UseAdaptiveSizePolicy"
     " UseGCOverheadLimit UseDynamicNumberOfGCThreads UseStringDeduplication StringDeduplicationAgeThreshold UseTLAB"
     " ResizeTLAB TLABSize MinTLABSize UseNUMA UseNUMAInterleaving UseCondCardMark AlwaysPreTouch AlwaysTenure"
     " NeverTenure AggressiveHeap AlwaysActAsServerClassMachine NeverActAsServerClassMachine ConcGCThreads"
@@ -26,7 +27,7 @@ constexpr std::string_view kNames =
     " UseTransparentHugePages UseHugeTLBFS UseSHM LargePageSizeInBytes HeapBaseMinAddress StringTableSize"
     " SymbolTableSize AutoBoxCacheMax EnableContended RestrictContended ContendedPaddingWidth UseEmptySlotsInSupers"
     " StackShadowPages StackYellowPages StackRedPages StackReservedPages VMThreadStackSize CompilerThreadStackSize"
-    " TrimNativeHeapInterval"
+    " TrimNativeHeapInterval UseCompactObjectHeaders"
     // The compilers.
     " TieredCompilation TieredStopAtLevel CompilationMode CICompilerCount CICompilerCountPerCPU"
     " UseDynamicNumberOfCompilerThreads CompileThreshold CompileThresholdScaling CompileCommand CompileCommandFile"
@@ -43,9 +44,11 @@ constexpr std::string_view kNames =
     // Threads and locks.
     " UseBiasedLocking BiasedLockingStartupDelay UseHeavyMonitors UseRTMLocking UseThreadPriorities"
     " ThreadPriorityPolicy GuaranteedSafepointInterval SafepointTimeout SafepointTimeoutDelay MaxFDLimit"
+    " LockingMode"
     // Class-data sharing.
     " UseSharedSpaces SharedArchiveFile SharedClassListFile ArchiveClassesAtExit AutoCreateSharedArchive"
     " VerifySharedSpaces DumpLoadedClassList BytecodeVerificationLocal BytecodeVerificationRemote"
+    " AOTCache AOTCacheOutput AOTMode AOTConfiguration AOTClassLinking"
     // Diagnostics and their files.
     " UnlockDiagnosticVMOptions UnlockExperimentalVMOptions IgnoreUnrecognizedVMOptions UsePerfData"
     " PerfDisableSharedMem DisableAttachMechanism StartAttachListener EnableDynamicAgentLoading NativeMemoryTracking"

@@ -254,6 +254,8 @@ Problem numbered_property(Options& target, std::string_view value) {
 constexpr std::string_view kModulePath = "jdk.module.path", kUpgradePath = "jdk.module.upgrade.path";
 constexpr std::string_view kLimitModules = "jdk.module.limitmods", kAddModules = "jdk.module.addmods.";
 constexpr std::string_view kAddReads = "jdk.module.addreads.", kAddExports = "jdk.module.addexports.";
+constexpr std::string_view kIllegalNativeAccess = "jdk.module.illegal.native.access";
+constexpr std::string_view kUnsafeAccess = "sun.misc.unsafe.memory.access";
 constexpr std::string_view kAddOpens = "jdk.module.addopens.", kNativeAccess = "jdk.module.enable.native.access.";
 
 using enum Form;
@@ -269,6 +271,10 @@ constexpr Rule kRules[] = {
     {"--add-exports=", Valued, numbered_property<kAddExports>},
     {"--add-opens=", Valued, numbered_property<kAddOpens>},
     {"--enable-native-access=", Valued, numbered_property<kNativeAccess>},
+    {"--illegal-native-access=", Valued, property<kIllegalNativeAccess>},
+    {"--sun-misc-unsafe-memory-access=", Valued, property<kUnsafeAccess>},
+    {"--finalization=enabled", Alone, set<&Options::finalization, true>},
+    {"--finalization=disabled", Alone, set<&Options::finalization, false>},
     {"--patch-module=", Valued, patch_module},
     {"-Xbootclasspath/a:", Valued, append_boot_class_path},
     {"--enable-preview", Alone, set<&Options::enable_preview, true>},

@@ -26,6 +26,7 @@ struct Options {
   std::string boot_class_path_append;
   std::vector<std::pair<std::string, std::string>> patched_modules;  // Module name, path list.
   bool enable_preview = false;
+  bool finalization = true;
   bool helpful_null_pointer_messages = true;
   bool show_hidden_frames = false;
   int32_t max_stack_trace_depth = 1024;  // Zero is no limit.

@@ -6,6 +6,7 @@
 #include <memory>
 #include <new>
 
+#include "base/jdk_version.h"
 #include "base/text.h"
 #include "classfile/bytecodes.h"
 #include "classfile/format_check.h"
@@ -16,12 +17,14 @@ namespace ijen {
 namespace {
 
 constexpr uint32_t kMagic = 0xCAFEBABE;
-constexpr int kOldestVersion = 45, kNewestVersion = 61, kPreviewMinor = 0xFFFF;
+constexpr int kOldestVersion = 45, kPreviewMinor = 0xFFFF;
 constexpr size_t kMaxFileSize = kGigabyte;
 constexpr uint16_t kClassFlags = 0x7631, kFieldFlags = 0x50DF, kMethodFlags = 0x1DFF;
 
 // With the tag. Zero for Utf8, whose size varies, and for numbers that are no tag.
 constexpr uint8_t kEntrySizes[] = {0, 0, 0, 5, 5, 9, 9, 3, 3, 5, 5, 5, 5, 0, 0, 4, 3, 5, 5, 3, 3};
+
+int newest_version() { return jdk_version.newest_class_version(); }
 
 }  // namespace
 
@@ -60,8 +63,8 @@ class BlockBuilder {
     int major = header_.major_version = in_.u16();
     if (in_.truncated()) return truncated();
     if (magic != kMagic) return fail_in_file(concat("Incompatible magic value ", magic));
-    bool is_preview = major == kNewestVersion && minor == kPreviewMinor;
-    bool is_final = major >= kOldestVersion && major <= kNewestVersion && (major < 56 || minor == 0);
+    bool is_preview = major == newest_version() && minor == kPreviewMinor;
+    bool is_final = major >= kOldestVersion && major <= newest_version() && (major < 56 || minor == 0);
     if (is_final || (is_preview && options_.enable_preview)) return true;
     return fail(version_complaint(major, minor), "java/lang/UnsupportedClassVersionError");
   }
@@ -69,19 +72,19 @@ class BlockBuilder {
   [[gnu::cold]] std::string version_complaint(int major, int minor) const {
     std::string version = concat("(class file version ", major, '.', minor, ')');
     if (major < kOldestVersion) return concat(name(), ' ', version, " was compiled with an invalid major version");
-    if (major > kNewestVersion) {
+    if (major > newest_version()) {
       return concat(name(), " has been compiled by a more recent version of the Java Runtime ", version,
-                    ", this version of the Java Runtime only recognizes class file versions up to ", kNewestVersion,
+                    ", this version of the Java Runtime only recognizes class file versions up to ", newest_version(),
                     ".0");
     }
     if (minor != kPreviewMinor) {
       return concat(name(), ' ', version, " was compiled with an invalid non-zero minor version");
     }
-    if (major != kNewestVersion) {
+    if (major != newest_version()) {
       return concat(name(), ' ', version,
                     " was compiled with preview features that are unsupported. This version of the Java Runtime only "
                     "recognizes preview features for class file version ",
-                    kNewestVersion, '.', kPreviewMinor);
+                    newest_version(), '.', kPreviewMinor);
     }
     return concat("Preview features are not enabled for ", name(), ' ', version,
                   ". Try running with '--enable-preview'");

@@ -1,6 +1,7 @@
 // The natives of java.lang.Class that only ask about a class.
 #include <vector>
 
+#include "base/jdk_version.h"
 #include "base/options.h"
 #include "jdk/builtins.h"
 #include "jdk/entry.h"
@@ -51,6 +52,11 @@ Ref superclass(Thread& /*thread*/, Ref mirror) {
 int32_t access_flags(Thread& /*thread*/, Ref mirror) {
   Class& type = class_of_mirror(mirror);
   return type.file != nullptr ? type.flags & ~acc::kModule : class_modifiers(type);
+}
+
+int32_t file_version(Thread& /*thread*/, Class& type) {
+  if (type.file == nullptr) return jdk_version.newest_class_version();
+  return type.file->minor_version << 16 | type.file->major_version;
 }
 
 Result<Ref> interfaces(Thread& thread, Class& type) {
@@ -215,6 +221,11 @@ constexpr Builtin kBuiltins[] = {
     {kArray, "newArray", {}, builtin<reflective_new_array>},
     {"jdk/internal/reflect/NativeMethodAccessorImpl", "invoke0", {}, builtin<reflective_invoke>},
     {"jdk/internal/reflect/NativeConstructorAccessorImpl", "newInstance0", {}, builtin<reflective_construct>},
+    {"jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor", "invoke0", {}, builtin<reflective_invoke>},
+    {"jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor",
+     "newInstance0",
+     {},
+     builtin<reflective_construct>},
 };
 
 }  // namespace
@@ -227,6 +238,7 @@ JVM_ENTRY jboolean JVM_IsPrimitiveClass(JNIEnv* env, jclass type) { return enter
 JVM_ENTRY jboolean JVM_IsHiddenClass(JNIEnv* env, jclass type) { return enter<jboolean>(env, is_hidden, type); }
 JVM_ENTRY jint JVM_GetClassModifiers(JNIEnv* env, jclass type) { return enter<jint>(env, modifiers, type); }
 JVM_ENTRY jint JVM_GetClassAccessFlags(JNIEnv* env, jclass type) { return enter<jint>(env, access_flags, type); }
+JVM_ENTRY jint JVM_GetClassFileVersion(JNIEnv* env, jclass type) { return enter<jint>(env, file_version, type); }
 JVM_ENTRY jobject JVM_InitClassName(JNIEnv* env, jclass type) { return enter(env, name_of, type); }
 JVM_ENTRY jobject JVM_GetClassInterfaces(JNIEnv* env, jclass type) { return enter(env, interfaces, type); }
 JVM_ENTRY jobject JVM_GetClassSignature(JNIEnv* env, jclass type) { return enter(env, generic_signature, type); }

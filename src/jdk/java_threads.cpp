@@ -14,6 +14,7 @@
 #include "runtime/monitor.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
+#include "runtime/thread_fields.h"
 
 namespace ijen {
 namespace {
@@ -23,9 +24,9 @@ constinit KnownClass thread_class{kThread};
 constinit KnownClass group_class{kGroup};
 constinit KnownField vm_thread_field{kThread, "eetop"};
 constinit KnownField name_field{kThread, "name"};
-constinit KnownField daemon_field{kThread, "daemon"};
-constinit KnownField priority_field{kThread, "priority"};
-constinit KnownField stack_size_field{kThread, "stackSize"};
+constinit PlatformThreadField daemon_field{"daemon"};
+constinit PlatformThreadField priority_field{"priority"};
+constinit PlatformThreadField stack_size_field{"stackSize"};
 constinit KnownField stillborn_field{kThread, "stillborn"};
 constinit KnownMethod named_constructor{kThread, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
 constinit KnownMethod unnamed_constructor{kThread, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"};
@@ -35,9 +36,10 @@ constinit KnownMethod dispatch_uncaught{kThread, "dispatchUncaughtException", "(
 constinit KnownMethod system_group_constructor{kGroup, "<init>", "()V"};
 constinit KnownMethod group_constructor{kGroup, "<init>",
                                         "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
-constinit KnownMethod add_to_group{kGroup, "add", "(Ljava/lang/Thread;)V"};
+constinit KnownMethod full_group_constructor{kGroup, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;IZ)V"};
+constinit KnownMethod add_method{kGroup, "add", "(Ljava/lang/Thread;)V"};
 
-constexpr int32_t kNormalPriority = 5, kSystemPriority = 9;
+constexpr int32_t kNormalPriority = 5, kSystemPriority = 9, kMaxPriority = 10;
 
 Ref* system_group = nullptr;
 Ref* main_group = nullptr;
@@ -102,6 +104,12 @@ Result<void> construct_current_thread(Thread& thread, std::string_view name, Han
     TRY(call_method(thread, named_constructor, java_thread, group, text));
   }
   daemon_field.set(java_thread.get(), daemon);
+  set_status(java_thread.get(), ThreadStatus::Runnable);  // A FieldHolder did not exist until now.
+  return {};
+}
+
+Result<void> add_to_group(Thread& thread, Handle group, Handle java_thread) {
+  if (!jdk_version.has_thread_field_holder()) TRY(call_method(thread, add_method, group, java_thread));
   return {};
 }
 
@@ -118,7 +126,7 @@ void run_java_thread(Thread& thread) {
   name_os_thread(java_thread_name(thread.java_thread).c_str());
   if (thread.service != nullptr) {
     thread.service(thread);
-  } else if (!stillborn_field.get<bool>(thread.java_thread)) {
+  } else if (jdk_version.has_thread_field_holder() || !stillborn_field.get<bool>(thread.java_thread)) {
     Root java_thread(thread, thread.java_thread);
     static_cast<void>(call_virtual(thread, run_method, java_thread));
   }
@@ -159,7 +167,12 @@ Result<void> create_main_thread(Thread& thread) {
   TRY(call_method(thread, system_group_constructor, Handle(system_group)));
   main_group = arena.new_root(TRY(new_instance(thread, *type)));
   Root name(thread, TRY(new_string(thread, "main")));
-  TRY(call_method(thread, group_constructor, Handle(main_group), Handle(), Handle(system_group), name));
+  if (jdk_version.has_thread_field_holder()) {
+    TRY(call_method(thread, full_group_constructor, Handle(main_group), Handle(system_group), name, kMaxPriority,
+                    false));
+  } else {
+    TRY(call_method(thread, group_constructor, Handle(main_group), Handle(), Handle(system_group), name));
+  }
   // System.initPhase1 adds it to its group.
   return construct_current_thread(thread, "main", Handle(main_group), false);
 }
@@ -168,7 +181,7 @@ Result<void> create_attached_thread(Thread& thread, std::string_view name, Handl
   if (!group) group = Handle(main_group);
   if (construct_current_thread(thread, name, group, daemon).ok()) {
     Root java_thread(thread, thread.java_thread);
-    if (call_method(thread, add_to_group, group, java_thread).ok()) return {};
+    if (add_to_group(thread, group, java_thread).ok()) return {};
   }
   if (thread.java_thread) mark_terminated(thread);
   return Thrown{};
@@ -181,7 +194,7 @@ Result<void> start_system_thread(Thread& thread, std::string_view name, void (*b
   TRY(call_method(thread, named_constructor, java_thread, Handle(system_group), text));
   priority_field.set(java_thread.get(), kSystemPriority);
   daemon_field.set(java_thread.get(), true);
-  TRY(call_method(thread, add_to_group, Handle(system_group), java_thread));
+  TRY(add_to_group(thread, Handle(system_group), java_thread));
   return spawn_java_thread(thread, java_thread, body);
 }
 

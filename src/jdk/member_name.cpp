@@ -1,6 +1,7 @@
 // The natives of java.lang.invoke.MethodHandleNatives.
 #include "jdk/member_name.h"
 
+#include "base/jdk_version.h"
 #include "base/text.h"
 #include "jdk/builtins.h"
 #include "jdk/reflection.h"
@@ -18,7 +19,7 @@ namespace {
 
 // MemberName.flags holds a member's modifiers and these.
 constexpr int32_t kIsMethod = 0x1'0000, kIsConstructor = 0x2'0000, kIsField = 0x4'0000;
-constexpr int32_t kCallerSensitive = 0x10'0000, kTrustedFinal = 0x20'0000;
+constexpr int32_t kCallerSensitive = 0x10'0000, kTrustedFinal = 0x20'0000, kHiddenMember = 0x40'0000;
 constexpr int kKindShift = 24;
 constexpr int32_t kTrustedLookup = -1, kUnconditionalLookup = 0x20;
 constexpr int64_t kNoDispatch = -2;  // The library checks only the sign of a method's index.
@@ -51,14 +52,8 @@ ReferenceKind call_kind(const Method& method, const Class& named) {
 }
 
 Result<void> set_method(Thread& thread, Handle member, Method& method, Class& named, ReferenceKind kind) {
-  Class* type = TRY(resolved_class.initialized(thread));
-  Ref resolved = TRY(new_instance(thread, *type));
-  resolved_target.set(resolved, Low<Method>(&method));
-  resolved_holder.set(resolved, method.holder->mirror);
-
-  int32_t flags = (method.flags & kMethodModifiers) | kind_flags(kind);
-  flags |= method.name() == "<init>" ? kIsConstructor : kIsMethod;
-  if (method.has_hint(hint::kCallerSensitive)) flags |= kCallerSensitive;
+  Ref resolved = TRY(new_resolved_name(thread, method));
+  int32_t flags = member_flags_of(method) | kind_flags(kind) | (method.name() == "<init>" ? kIsConstructor : kIsMethod);
   bool dispatched = kind == ReferenceKind::InvokeVirtual || kind == ReferenceKind::InvokeInterface;
   // The library takes a virtual method to be a class's, so one inherited from an interface stays with that class.
   bool inherited = kind == ReferenceKind::InvokeVirtual && method.holder->is_interface();
@@ -243,6 +238,19 @@ constexpr Builtin kBuiltins[] = {
 };
 
 }  // namespace
+
+int32_t member_flags_of(const Method& method) {
+  return (method.flags & kMethodModifiers) | (method.has_hint(hint::kCallerSensitive) ? kCallerSensitive : 0) |
+         (method.has_hint(hint::kHidden) && jdk_version.has_class_frame_info() ? kHiddenMember : 0);
+}
+
+Result<Ref> new_resolved_name(Thread& thread, Method& method) {
+  Class* type = TRY(resolved_class.initialized(thread));
+  Ref resolved = TRY(new_instance(thread, *type));
+  resolved_target.set(resolved, Low<Method>(&method));
+  resolved_holder.set(resolved, method.holder->mirror);
+  return resolved;
+}
 
 Result<void> init_member_name(Thread& thread, Handle member_name, Method& method) {
   return set_method(thread, member_name, method, *method.holder, call_kind(method, *method.holder));

@@ -32,6 +32,7 @@ constexpr Builtin kBuiltins[] = {
     {"java/lang/ref/Reference", "refersTo0", "", builtin<refers_to>},
     {"java/lang/ref/PhantomReference", "refersTo0", "", builtin<refers_to>},
     {"java/lang/ref/Reference", "clear0", "", builtin<clear_reference>},
+    {"java/lang/ref/PhantomReference", "clear0", "", builtin<clear_reference>},
     {"java/lang/String", "intern", "", builtin<intern>},
 };
 
@@ -84,6 +85,10 @@ JVM_ENTRY jboolean JVM_PhantomReferenceRefersTo(JNIEnv* env, jobject reference, 
 }
 
 JVM_ENTRY void JVM_ReferenceClear(JNIEnv* env, jobject reference) { enter<void>(env, clear_reference, reference); }
+
+JVM_ENTRY jboolean JVM_IsFinalizationEnabled(JNIEnv* /*env*/) { return options.finalization; }
+// Only a flight recording would count these.
+JVM_ENTRY void JVM_ReportFinalizationComplete(JNIEnv* /*env*/, jobject /*object*/) {}
 
 JVM_ENTRY jstring JVM_InternString(JNIEnv* env, jstring string) { return enter<jstring>(env, intern, string); }
 

@@ -13,6 +13,7 @@ constexpr Builtin kBuiltins[] = {
     {"java/lang/Object", "hashCode", "", builtin<hash_code>},
     {"java/lang/Object", "clone", "", builtin<clone_object>},
     {"java/lang/Object", "wait", "(J)V", builtin<monitor_wait>},
+    {"java/lang/Object", "wait0", "", builtin<monitor_wait>},
     {"java/lang/Object", "notify", "", builtin<monitor_notify>},
     {"java/lang/Object", "notifyAll", "", builtin<monitor_notify_all>},
 };

@@ -4,6 +4,7 @@
 #include <cstdarg>
 #include <cstdio>
 
+#include "base/options.h"
 #include "base/text.h"
 #include "jdk/jni/functions.h"
 
@@ -19,6 +20,7 @@ JVM_ENTRY void* JVM_LoadLibrary(const char* path, jboolean throw_on_failure) {
   return library;
 }
 
+JVM_ENTRY void* JVM_LoadZipLibrary() { return dlopen((options.java_home + "/lib/libzip.so").c_str(), RTLD_LAZY); }
 JVM_ENTRY void JVM_UnloadLibrary(void* library) { dlclose(library); }
 JVM_ENTRY void* JVM_FindLibraryEntry(void* library, const char* symbol) { return dlsym(library, symbol); }
 JVM_ENTRY jboolean JVM_IsSupportedJNIVersion(jint version) { return is_supported_jni_version(version); }

@@ -1,7 +1,10 @@
 // What the VM tells the library about itself and its command line.
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 
+#include "base/control_group.h"
+#include "base/jdk_version.h"
 #include "base/option_parser.h"
 #include "base/text.h"
 #include "jdk/jni/binding.h"
@@ -25,7 +28,7 @@ std::vector<std::pair<std::string, std::string>> system_properties() {
   all.properties = {
       {"java.vm.specification.name", "Java Virtual Machine Specification"},
       {"java.vm.specification.vendor", "Oracle Corporation"},
-      {"java.vm.specification.version", "17"},
+      {"java.vm.specification.version", concat(jdk_version.feature)},
       {"java.vm.name", "Ijen"},
       {"java.vm.vendor", "The Ijen project"},
       {"java.vm.version", IJEN_VERSION},
@@ -97,11 +100,20 @@ JVM_ENTRY jobject JVM_InitAgentProperties(JNIEnv* env, jobject properties) {
 
 JVM_ENTRY jstring JVM_GetTemporaryDirectory(JNIEnv* env) { return env->NewStringUTF("/tmp"); }
 JVM_ENTRY jboolean JVM_IsUseContainerSupport() { return options.use_container_limits; }
+JVM_ENTRY jboolean JVM_IsContainerized() {
+  return options.use_container_limits &&
+         (control_group_memory_limit() != SIZE_MAX || control_group_processor_limit() != INT_MAX);
+}
+JVM_ENTRY jboolean JVM_IsPreviewEnabled() { return options.enable_preview; }
+JVM_ENTRY jboolean JVM_IsForeignLinkerSupported() { return JNI_TRUE; }
+JVM_ENTRY jboolean JVM_IsStaticallyLinked() { return JNI_FALSE; }
+JVM_ENTRY jboolean JVM_PrintWarningAtDynamicAgentLoad() { return JNI_TRUE; }
 
 // The library asks whether HotSpot's archive of classes is in use or being written. There is none.
 JVM_ENTRY jboolean JVM_IsSharingEnabled(JNIEnv* /*env*/) { return JNI_FALSE; }
 JVM_ENTRY jboolean JVM_IsCDSDumpingEnabled(JNIEnv* /*env*/) { return JNI_FALSE; }
 JVM_ENTRY jboolean JVM_IsDumpingClassList(JNIEnv* /*env*/) { return JNI_FALSE; }
+JVM_ENTRY jint JVM_GetCDSConfigStatus() { return 0; }
 JVM_ENTRY jlong JVM_GetRandomSeedForDumping() { return 0; }
 JVM_ENTRY void JVM_InitializeFromArchive(JNIEnv* /*env*/, jclass /*type*/) {}
 

@@ -13,6 +13,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/safepoint.h"
+#include "runtime/strings.h"
 
 namespace ijen {
 namespace {
@@ -30,6 +31,7 @@ Result<Value> do_nothing(Thread& /*thread*/, Method& /*method*/, Arguments /*arg
 
 // The Vector API then uses its own Java implementation.
 int32_t no_vector_lanes(Thread& /*thread*/, Ref /*element_type*/) { return -1; }
+Result<Ref> no_vector_features(Thread& thread) { return new_string(thread, ""); }
 
 bool is_in_scoped_access(const Thread& thread) {
   bool found = false;
@@ -42,7 +44,7 @@ bool is_in_scoped_access(const Thread& thread) {
 
 // The scope is already marked as closing, so an access that starts from now on fails its check. It is enough to see
 // each thread outside every access once.
-bool close_scope(Thread& thread, Ref /*self*/, Ref /*scope*/, Ref /*error*/) {
+bool close_scope(Thread& thread, Ref /*self*/, Ref /*scope*/) {
   std::vector<Thread*> accessing;
   for (bool first = true; first || !accessing.empty(); first = false) {
     if (!first) sched_yield();
@@ -102,8 +104,10 @@ constexpr Builtin kBuiltins[] = {
     {"jdk/internal/misc/ScopedMemoryAccess", "closeScope0", "", builtin<close_scope>},
     {"jdk/internal/vm/vector/VectorSupport", "registerNatives", "", do_nothing},
     {"jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount", "", builtin<no_vector_lanes>},
+    {"jdk/internal/vm/vector/VectorSupport", "getCPUFeatures", "", builtin<no_vector_features>},
     {kPerf, "registerNatives", "", do_nothing},
     {kPerf, "attach", "", refuse_attach},
+    {kPerf, "attach0", "", refuse_attach},
     {kPerf, "detach", "", do_nothing},
     {kPerf, "createLong", "", builtin<create_long>},
     {kPerf, "createByteArray", "", builtin<create_byte_array>},

@@ -1,6 +1,9 @@
 // The natives of java.lang.Thread, and the locks that the JDK's C code asks the VM for.
 #include <sched.h>
 
+#include <algorithm>
+
+#include "base/jdk_version.h"
 #include "jdk/builtins.h"
 #include "jdk/entry.h"
 #include "jdk/java_threads.h"
@@ -33,6 +36,7 @@ void set_suspended(Thread& thread, Handle java_thread, uint32_t suspended) {
 
 constexpr Builtin kBuiltins[] = {
     {"java/lang/Thread", "currentThread", "", builtin<current_thread>},
+    {"java/lang/Thread", "currentCarrierThread", "", builtin<current_thread>},
     {"java/lang/Thread", "holdsLock", "", builtin<thread_holds_lock>},
     {"java/lang/Thread", "clearInterruptEvent", "", builtin<clear_interrupt_event>},
 };
@@ -65,8 +69,20 @@ JVM_ENTRY void JVM_SetThreadPriority(JNIEnv* /*env*/, jobject /*self*/, jint /*p
 
 JVM_ENTRY void JVM_Yield(JNIEnv* /*env*/, jclass /*holder*/) { sched_yield(); }
 
-JVM_ENTRY void JVM_Sleep(JNIEnv* env, jclass /*holder*/, jlong milliseconds) {
-  in_vm<void>(env, [&](Thread& thread) { return sleep(thread, milliseconds); });
+JVM_ENTRY void JVM_SleepNanos(JNIEnv* env, jclass /*holder*/, jlong nanoseconds) {
+  in_vm<void>(env, [&](Thread& thread) { return sleep(thread, nanoseconds); });
+}
+
+JVM_ENTRY void JVM_Sleep(JNIEnv* env, jclass holder, jlong time) {
+  constexpr jlong kMillisecond = 1'000'000;
+  if (!jdk_version.sleeps_in_nanoseconds()) time = std::clamp<jlong>(time, -1, INT64_MAX / kMillisecond) * kMillisecond;
+  JVM_SleepNanos(env, holder, time);
+}
+
+// The library takes ids by adding to the number at this address. It gives the main thread one of the first three.
+JVM_ENTRY jlong JVM_GetNextThreadIdOffset(JNIEnv* /*env*/, jclass /*holder*/) {
+  static int64_t next_id = 4;
+  return reinterpret_cast<jlong>(&next_id);
 }
 
 JVM_ENTRY void JVM_Interrupt(JNIEnv* env, jobject self) {

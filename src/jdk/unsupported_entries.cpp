@@ -26,7 +26,15 @@ IJEN_THROWS(DumpClassListToFile)
 IJEN_THROWS(DumpDynamicArchive)
 IJEN_THROWS(LogLambdaFormInvoker)
 IJEN_THROWS(LookupLambdaProxyClassFromArchive)
+IJEN_THROWS(NeedsClassInitBarrierForCDS)
 IJEN_THROWS(RegisterLambdaProxyClassForArchiving)
+
+// Builtins stand in for these, since their parameters differ from one JDK to the next.
+IJEN_ABORTS(CallStackWalk)
+IJEN_ABORTS(ExpandStackFrameInfo)
+IJEN_ABORTS(InitStackTraceElement)
+IJEN_ABORTS(InitStackTraceElementArray)
+IJEN_ABORTS(MoreStackWalk)
 
 // Only libverify calls these, and it would go on with whatever they returned. Ijen has its own verifier.
 IJEN_ABORTS(GetCPClassNameUTF)

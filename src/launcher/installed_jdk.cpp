@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/jdk_version.h"
 #include "base/text.h"
 #include "launcher/files.h"
 
 namespace ijen {
 namespace {
 
-constexpr std::string_view kSupportedVersion = "17";
-constexpr std::string_view kAdvice = "; set JAVA_HOME to a JDK 17";
+std::string advice() { return concat("; set JAVA_HOME to a JDK ", kSupportedJdks); }
 
 std::optional<std::string> java_on_path() {
   const char* variable = std::getenv("PATH");
@@ -40,10 +40,10 @@ InstalledJdk InstalledJdk::at(const std::string& home, std::string_view origin) 
   jdk.home_ = image ? parent_of(*image, 2) : home;
   jdk.release_ = read_file(jdk.home_ + "/release").value_or("");
   std::string version = feature_version(jdk.release_value("JAVA_VERSION"));
-  if (!version.empty() && version != kSupportedVersion) {
-    fail(concat(home, " (", origin, ") is JDK ", version, ", which Ijen does not support", kAdvice));
+  if (!version.empty() && !JdkVersion{std::atoi(version.c_str())}.is_supported()) {
+    fail(concat(home, " (", origin, ") is JDK ", version, ", which Ijen does not support", advice()));
   }
-  if (version.empty() || !image) fail(concat(home, " (", origin, ") is not a JDK", kAdvice));
+  if (version.empty() || !image) fail(concat(home, " (", origin, ") is not a JDK", advice()));
   return jdk;
 }
 
@@ -51,7 +51,7 @@ InstalledJdk InstalledJdk::from_environment() {
   const char* java_home = std::getenv("JAVA_HOME");
   if (java_home != nullptr && *java_home != 0) return at(java_home, "from JAVA_HOME");
   std::optional<std::string> java = java_on_path();
-  if (!java) fail(concat("no JDK found: JAVA_HOME is not set and there is no java on PATH", kAdvice));
+  if (!java) fail(concat("no JDK found: JAVA_HOME is not set and there is no java on PATH", advice()));
   return at(parent_of(*java, 2), "from java on PATH");
 }
 

@@ -4,12 +4,13 @@
 
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
+#include "runtime/thread_fields.h"
 #include "runtime/world.h"
 
 namespace ijen {
 namespace {
 
-constinit KnownField status_field{"java/lang/Thread", "threadStatus"};
+constinit PlatformThreadField status_field{"threadStatus"};
 constinit KnownField interrupted_field{"java/lang/Thread", "interrupted"};
 
 std::atomic_ref<bool> interrupt_flag(const Thread& thread) {
@@ -21,8 +22,7 @@ std::atomic_ref<bool> interrupt_flag(const Thread& thread) {
 ThreadStatus status_of(Ref java_thread) { return status_field.get<ThreadStatus>(java_thread); }
 
 void set_status(Ref java_thread, ThreadStatus status) {
-  if (!java_thread) return;
-  std::atomic_ref(*java_thread.field<ThreadStatus>(status_field.offset())).store(status, std::memory_order_release);
+  if (java_thread) status_field.set(java_thread, status);
 }
 
 bool is_interrupted(const Thread& thread) {
@@ -57,13 +57,13 @@ Result<void> Thread::deliver_stop() {
   return throw_new(*this, "java/lang/InternalError", "a fault occurred in an unsafe memory access operation");
 }
 
-Result<void> sleep(Thread& thread, int64_t milliseconds) {
-  if (milliseconds < 0) return throw_new(thread, "java/lang/IllegalArgumentException", "timeout value is negative");
-  if (milliseconds == 0) {
+Result<void> sleep(Thread& thread, int64_t nanoseconds) {
+  if (nanoseconds < 0) return throw_new(thread, "java/lang/IllegalArgumentException", "timeout value is negative");
+  if (nanoseconds == 0) {
     SafeRegion region(thread);
     sched_yield();
   } else {
-    Deadline deadline = Deadline::after_milliseconds(milliseconds);
+    Deadline deadline = Deadline::after_nanoseconds(nanoseconds);
     ++thread.waited_count;
     set_status(thread.java_thread, ThreadStatus::Sleeping);
     for (bool woken = true; woken && !is_interrupted(thread);) {

@@ -30,7 +30,7 @@ void wake_for_interrupt(Thread& target);
 // poll, as if Thread.stop had sent one.
 void note_memory_fault(Thread& thread);
 
-Result<void> sleep(Thread& thread, int64_t milliseconds);
+Result<void> sleep(Thread& thread, int64_t nanoseconds);
 Result<void> park(Thread& thread, Deadline deadline);
 
 }  // namespace ijen

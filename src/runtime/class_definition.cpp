@@ -148,6 +148,7 @@ void fill_display(Class& type) {
 
 // An empty finalize() needs no call.
 bool has_finalizer(const Class& type) {
+  if (!options.finalization) return false;
   static const uint32_t hash = member_hash("finalize", "()V");
   Method* finalize = type.declared_method("finalize", "()V", hash);
   if (finalize == nullptr || finalize->is_static()) return type.super != nullptr && type.super->has_finalizer;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "base/jdk_version.h"
 #include "base/text.h"
 #include "runtime/boot_path.h"
 #include "runtime/calls.h"
@@ -174,7 +175,7 @@ SerialLoaderLock::~SerialLoaderLock() {
 bool has_security_manager() {
   static constinit KnownClass system{"java/lang/System"};
   static constinit KnownField security{"java/lang/System", "security"};
-  Class* holder = system.if_loaded();
+  Class* holder = jdk_version.has_security_manager() ? system.if_loaded() : nullptr;
   return holder != nullptr && security.get(holder->mirror);
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/jdk_version.h"
 #include "base/text.h"
 #include "classfile/class_writer.h"
 #include "runtime/class_loader.h"
@@ -171,7 +172,13 @@ class ConcatWriter {
         code_.push_string(part->text);
         type = kString;
       }
-      call_helper("prepend", concat("(J[B", type, ")J"));
+      if (!jdk_version.concatenates_with_prefixes()) {
+        call_helper("prepend", concat("(J[B", type, ")J"));
+        continue;
+      }
+      bool has_prefix = part + 1 != parts_.rend() && part[1].is_constant();
+      code_.push_string(has_prefix ? (++part)->text : "");
+      call_helper("prepend", concat("(J[B", type, kString, ")J"));
     }
     call_helper("newString", concat("([BJ)", kString));
     code_.return_value(Kind::Reference);
@@ -181,7 +188,7 @@ class ConcatWriter {
   std::string_view descriptor_;
   const int position_, buffer_ = position_ + 2;  // Locals.
   ClassWriter class_{acc::kFinal | acc::kSuper | acc::kSynthetic, kClassName};
-  CodeWriter code_{class_, 6, buffer_ + 1};
+  CodeWriter code_{class_, 7, buffer_ + 1};
 };
 
 // The library has whole methods for one argument alone, which need no new class.

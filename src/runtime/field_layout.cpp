@@ -4,20 +4,22 @@
 #include <utility>
 #include <vector>
 
+#include "base/jdk_version.h"
 #include "runtime/class_loader.h"
 
 namespace ijen {
 namespace {
 
-// Those of one class are adjacent.
+// Those of one class are adjacent. The newest library declares the first few itself.
+constexpr size_t kDeclaredByNewest = 3;
 constexpr HiddenField kHiddenFields[] = {
     {"java/lang/Class", "signers", "[Ljava/lang/Object;"},
     {"java/lang/Class", "protectionDomain", "Ljava/lang/Object;"},
+    {"java/lang/invoke/ResolvedMethodName", "vmholder", "Ljava/lang/Class;"},
+    {"java/lang/invoke/ResolvedMethodName", "vmtarget", "I"},
     {"java/lang/ClassLoader", "vmLoader", "J"},
     {"java/lang/Module", "vmModule", "J"},
     {"java/lang/invoke/MemberName", "vmindex", "J"},
-    {"java/lang/invoke/ResolvedMethodName", "vmtarget", "I"},
-    {"java/lang/invoke/ResolvedMethodName", "vmholder", "Ljava/lang/Class;"},
 };
 
 constexpr std::pair<std::string_view, Strength> kReferenceClasses[] = {
@@ -121,7 +123,8 @@ void map_references(Class& type, bool has_referent) {
 std::span<const HiddenField> hidden_fields_of(const Class& type) {
   if (!type.loader->is_boot()) return {};
   auto is_own = [&](const HiddenField& field) { return field.holder == type.name; };
-  const HiddenField* first = std::find_if(std::begin(kHiddenFields), std::end(kHiddenFields), is_own);
+  const HiddenField* first = std::find_if(kHiddenFields + (jdk_version.declares_vm_fields() ? kDeclaredByNewest : 0),
+                                          std::end(kHiddenFields), is_own);
   return {first, std::find_if_not(first, std::end(kHiddenFields), is_own)};
 }
 

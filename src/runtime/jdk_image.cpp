@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/jdk_version.h"
 #include "base/text.h"
 
 namespace ijen {
@@ -18,6 +19,7 @@ struct ImageHeader {
   uint32_t magic, version, flags, resource_count, table_length, locations_size, strings_size;
 };
 constexpr uint32_t kImageMagic = 0xCAFEDADA, kImageVersion = 0x10000;
+constexpr size_t kMajorVersionByte = 7;  // In a class file.
 
 struct [[gnu::packed]] CompressionHeader {
   uint32_t magic;
@@ -69,8 +71,12 @@ std::string JdkImage::open(const std::string& path) {
   locations_ = reinterpret_cast<const uint8_t*>(location_offsets_ + table_length_);
   strings_ = reinterpret_cast<const char*>(locations_ + header.locations_size);
   std::vector<uint8_t> object;
-  if (read_class("java.base", "java/lang/Object", object)) return "";
-  return concat(path, " is damaged, or was made with jlink --compress=1, which Ijen cannot read");
+  if (!read_class("java.base", "java/lang/Object", object) || object.size() <= kMajorVersionByte) {
+    return concat(path, " is damaged, or was made with jlink --compress=1, which Ijen cannot read");
+  }
+  jdk_version = {object[kMajorVersionByte] - JdkVersion::kClassVersionOffset};
+  if (jdk_version.is_supported()) return "";
+  return concat(path, " is from JDK ", jdk_version.feature, ", which Ijen does not support; use JDK ", kSupportedJdks);
 }
 
 bool JdkImage::read_class(std::string_view module, std::string_view name, std::vector<uint8_t>& out) const {

@@ -11,7 +11,7 @@ namespace ijen {
 // each page that is touched, which would keep megabytes resident.
 class JdkImage {
  public:
-  // Returns a message for the user if the file cannot serve, else "".
+  // Sets jdk_version. Returns a message for the user if the file cannot serve, else "".
   std::string open(const std::string& path);
 
   // The class `name` ("p/C") of `module`. False if there is none. Any thread.

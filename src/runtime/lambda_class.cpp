@@ -1,6 +1,7 @@
 // To reflection and serialization, the class looks like the one that the library would have made.
 #include "runtime/lambda_class.h"
 
+#include "base/jdk_version.h"
 #include "base/text.h"
 #include "classfile/class_writer.h"
 #include "runtime/boxes.h"
@@ -20,10 +21,14 @@ std::string descriptor_of(const Class& type) {
   return type.is_array() ? std::string(type.name) : concat('L', type.name, ';');
 }
 
+std::string lambda_name(const Class& caller) {
+  std::string name = concat(caller.name, "$$Lambda");
+  return jdk_version.numbers_lambda_classes() ? concat(name, '$', ++lambda_count) : name;
+}
+
 class LambdaWriter {
  public:
-  explicit LambdaWriter(const LambdaShape& shape)
-      : shape_(shape), name_(concat(shape.caller->name, "$$Lambda$", ++lambda_count)) {}
+  explicit LambdaWriter(const LambdaShape& shape) : shape_(shape), name_(lambda_name(*shape.caller)) {}
 
   LambdaClass write() {
     bool inherits_serializable = false;

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "base/jdk_version.h"
 #include "base/text.h"
 #include "runtime/access.h"
 #include "runtime/allocation.h"
@@ -28,12 +29,17 @@ namespace ijen {
 namespace {
 
 constexpr std::string_view kNatives = "java/lang/invoke/MethodHandleNatives";
-constinit KnownMethod link_call_site{kNatives, "linkCallSite",
-                                     "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
-                                     "Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
+// The bootstrap method, the name, the type and the static arguments.
+#define IJEN_BOOTSTRAP "Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
+constinit KnownMethod link_call_site{
+    kNatives, "linkCallSite", "(Ljava/lang/Object;" IJEN_BOOTSTRAP "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
+constinit KnownMethod link_indexed_call_site{kNatives, "linkCallSite",
+                                             "(Ljava/lang/Object;I" IJEN_BOOTSTRAP
+                                             "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
 constinit KnownMethod link_constant{kNatives, "linkDynamicConstant",
-                                    "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
-                                    "Ljava/lang/Object;)Ljava/lang/Object;"};
+                                    "(Ljava/lang/Object;" IJEN_BOOTSTRAP ")Ljava/lang/Object;"};
+constinit KnownMethod link_indexed_constant{kNatives, "linkDynamicConstant",
+                                            "(Ljava/lang/Object;I" IJEN_BOOTSTRAP ")Ljava/lang/Object;"};
 constinit KnownMethod link_method{kNatives, "linkMethod",
                                   "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;"
                                   "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
@@ -139,6 +145,16 @@ struct BootstrapCall {
     arguments = TRY(resolve_static_arguments(thread, caller, bootstrap));
     return {};
   }
+
+  template <class... Types>
+  Result<Value> run(Thread& thread, KnownMethod& plain, KnownMethod& indexed, Class& caller, PoolIndex index,
+                    const Types&... more) const {
+    Handle mirror(&caller.mirror);
+    if (jdk_version.bootstraps_without_pool_index()) {
+      return call_method(thread, plain, mirror, handle, name, type, arguments, more...);
+    }
+    return call_method(thread, indexed, mirror, int32_t{index}, handle, name, type, arguments, more...);
+  }
 };
 
 Result<void> check_reference_tag(Thread& thread, Class& caller, PoolIndex index, const Class& holder) {
@@ -179,8 +195,7 @@ Result<Method*> link_dynamic_site(Thread& thread, Class& caller, PoolIndex index
   BootstrapCall call(thread);
   TRY(call.resolve(thread, caller, index));
   Root appendix(thread, TRY(new_object_array(thread, *core.object, 1)));
-  Value target = TRY(call_method(thread, link_call_site, Handle(&caller.mirror), int32_t{index}, call.handle, call.name,
-                                 call.type, call.arguments, appendix));
+  Value target = TRY(call.run(thread, link_call_site, link_indexed_call_site, caller, index, appendix));
   LinkedSite site = TRY(new_site(thread, caller, target.as<Ref>(), appendix));
   MemberRef member = caller.file->member(index);
   return FramelessMethod{MethodKind::LinkedSite, caller, member.name, member.descriptor, true, site}.make_in(
@@ -245,14 +260,12 @@ Result<Ref> make_method_handle(Thread& thread, Class& caller, PoolIndex index) {
 Result<Ref> make_dynamic_constant(Thread& thread, Class& caller, PoolIndex index) {
   BootstrapCall call(thread);
   TRY(call.resolve(thread, caller, index));
-  return TRY(call_method(thread, link_constant, Handle(&caller.mirror), int32_t{index}, call.handle, call.name,
-                         call.type, call.arguments))
-      .as<Ref>();
+  return TRY(call.run(thread, link_constant, link_indexed_constant, caller, index)).as<Ref>();
 }
 
-Method& method_of_member_name(Ref member_name) {
-  return *resolved_target.get<Low<Method>>(member_method.get(member_name));
-}
+Method& method_of_resolved_name(Ref resolved_name) { return *resolved_target.get<Low<Method>>(resolved_name); }
+
+Method& method_of_member_name(Ref member_name) { return method_of_resolved_name(member_method.get(member_name)); }
 
 Method& method_of_handle(Ref method_handle) {
   return method_of_member_name(form_entry.get(handle_form.get(method_handle)));

@@ -30,6 +30,7 @@ struct QuickLinkers {
 extern QuickLinkers quick_linkers;
 
 // These never collect.
+Method& method_of_resolved_name(Ref resolved_name);
 Method& method_of_member_name(Ref member_name);
 Method& method_of_handle(Ref method_handle);  // form.vmentry
 // The work of a frameless method (see MethodKind), with all argument slots in thread.arguments. It may add one there.

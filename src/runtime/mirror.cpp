@@ -1,8 +1,10 @@
 #include "runtime/mirror.h"
 
+#include "base/jdk_version.h"
 #include "runtime/allocation.h"
 #include "runtime/class_loader.h"
 #include "runtime/field_layout.h"
+#include "runtime/inner_classes.h"
 #include "runtime/known.h"
 #include "runtime/module.h"
 
@@ -14,6 +16,8 @@ constinit KnownField module_field{"java/lang/Class", "module"};
 constinit KnownField component_field{"java/lang/Class", "componentType"};
 constinit KnownField class_data_field{"java/lang/Class", "classData"};
 constinit KnownField protection_domain_field{"java/lang/Class", "protectionDomain"};
+constinit KnownField modifiers_field{"java/lang/Class", "modifiers"};
+constinit KnownField primitive_field{"java/lang/Class", "primitive"};
 
 }  // namespace
 
@@ -21,7 +25,14 @@ Result<void> create_mirror(Thread& thread, Class& type) {
   StaticLayout layout = lay_out_static_fields(type, *core.class_class);
   type.mirror = TRY(new_mirror(thread, *core.class_class, type, layout.mirror_bytes, layout.reference_count));
   loader_field.set(type.mirror, type.loader->java_loader());
-  if (type.is_array()) component_field.set(type.mirror, type.component->mirror);
+  if (type.is_array()) {
+    component_field.set(type.mirror, type.component->mirror);
+    protection_domain_field.set(type.mirror, protection_domain_of(*type.component));
+  }
+  if (jdk_version.declares_vm_fields()) {
+    modifiers_field.set<uint16_t>(type.mirror, class_modifiers(type));
+    primitive_field.set(type.mirror, type.is_primitive());
+  }
   return {};
 }
 

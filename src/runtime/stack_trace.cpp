@@ -172,10 +172,13 @@ void fill_in_reserved_stack_trace(const Thread& thread, Ref throwable) {
 }
 
 std::vector<JavaFrame> frames_of_throwable(Ref throwable) {
-  auto depth = static_cast<size_t>(throwable_depth.get<int32_t>(throwable));
+  return frames_of_backtrace(throwable_backtrace.get(throwable), throwable_depth.get<int32_t>(throwable));
+}
+
+std::vector<JavaFrame> frames_of_backtrace(Ref backtrace, size_t depth) {
   std::vector<JavaFrame> frames;
   frames.reserve(depth);
-  for (TraceEntry entry : entries_of(throwable_backtrace.get(throwable))) {
+  for (TraceEntry entry : entries_of(backtrace)) {
     for (; entry && frames.size() < depth; entry = entry.rest()) {
       if (is_visible_frame(entry.method())) frames.push_back(entry.newest_frame());
     }

@@ -35,6 +35,7 @@ Result<void> reserve_stack_trace(Thread& thread, Handle throwable);
 void fill_in_reserved_stack_trace(const Thread& thread, Ref throwable);
 // The visible frames of a backtrace, newest first.
 std::vector<JavaFrame> frames_of_throwable(Ref throwable);
+std::vector<JavaFrame> frames_of_backtrace(Ref backtrace, size_t depth);
 // The classes whose metadata a backtrace points into, perhaps more than once.
 void for_each_traced_class(Ref throwable, FunctionRef<void(const Class&)> visit);
 // Whether the newest frame at the time of the throw was a hidden one, so that the trace does not start with it.

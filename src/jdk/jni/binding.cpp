@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "base/jdk_version.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "jdk/builtins.h"
@@ -19,6 +20,9 @@ namespace {
 
 constinit KnownMethod find_native{"java/lang/ClassLoader", "findNative",
                                   "(Ljava/lang/ClassLoader;Ljava/lang/String;)J"};
+constinit KnownMethod find_permitted_native{
+    "java/lang/ClassLoader", "findNative",
+    "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"};
 
 void* java_library = nullptr;
 
@@ -26,7 +30,7 @@ NativeHandler find_builtin(const Method& method) {
   if (!method.holder->loader->is_boot()) return nullptr;
   std::string_view holder = method.holder->name, name = method.name();
   for (auto table : {object_builtins, thread_builtins, unsafe_builtins, system_builtins, reflection_builtins,
-                     method_handle_builtins, stack_builtins, memory_builtins}) {
+                     method_handle_builtins, stack_builtins, stack_walker_builtins, memory_builtins}) {
     for (const Builtin& entry : table()) {
       if (entry.name != name || entry.holder != holder) continue;
       if (entry.descriptor.empty() || entry.descriptor == method.descriptor()) return entry.handler;
@@ -71,6 +75,14 @@ std::vector<std::string> symbols_of(const Method& method) {
   return symbols;
 }
 
+Result<Value> ask_loader(Thread& thread, Method& method, std::string_view symbol) {
+  Root loader(thread, method.holder->loader->java_loader());
+  Root entry(thread, TRY(new_string(thread, symbol)));
+  if (!jdk_version.checks_native_access_for_jni()) return call_method(thread, find_native, loader, entry);
+  Root name(thread, TRY(new_string(thread, method.name())));
+  return call_method(thread, find_permitted_native, loader, Handle(&method.holder->mirror), entry, name);
+}
+
 Result<void*> find_function(Thread& thread, Method& method) {
   std::vector<std::string> symbols = symbols_of(method);
   ClassLoader& loader = *method.holder->loader;
@@ -78,9 +90,7 @@ Result<void*> find_function(Thread& thread, Method& method) {
     if (void* function = loader.is_boot() ? find_in_java_library(symbol.c_str()) : nullptr) return function;
   }
   for (const std::string& symbol : symbols) {
-    Root java_loader(thread, loader.java_loader());
-    Root name(thread, TRY(new_string(thread, symbol)));
-    if (void* function = TRY(call_method(thread, find_native, java_loader, name)).as<void*>()) return function;
+    if (void* function = TRY(ask_loader(thread, method, symbol)).as<void*>()) return function;
   }
   return throw_new(thread, "java/lang/UnsatisfiedLinkError", concat('\'', method.source_signature(), '\''));
 }

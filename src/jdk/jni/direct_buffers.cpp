@@ -1,5 +1,6 @@
 #include "jdk/jni/direct_buffers.h"
 
+#include "base/jdk_version.h"
 #include "base/text.h"
 #include "jdk/jni/functions.h"
 #include "runtime/allocation.h"
@@ -9,6 +10,7 @@ namespace ijen {
 namespace {
 
 constinit KnownMethod buffer_constructor{"java/nio/DirectByteBuffer", "<init>", "(JI)V"};
+constinit KnownMethod long_buffer_constructor{"java/nio/DirectByteBuffer", "<init>", "(JJ)V"};
 constinit KnownClass direct_buffer{"sun/nio/ch/DirectBuffer"};
 constinit KnownField buffer_address{"java/nio/Buffer", "address"};
 constinit KnownField buffer_capacity{"java/nio/Buffer", "capacity"};
@@ -25,9 +27,11 @@ Result<Ref> new_direct_buffer(Thread& thread, void* address, int64_t capacity) {
     return throw_new(thread, "java/lang/IllegalArgumentException",
                      concat("capacity ", capacity, " is too large for a buffer"));
   }
-  Method* constructor = TRY(buffer_constructor.get(thread));
+  Method* constructor =
+      TRY((jdk_version.has_long_buffer_capacity() ? long_buffer_constructor : buffer_constructor).get(thread));
   Root buffer(thread, TRY(new_instance(thread, *constructor->holder)));
-  TRY(call_method(thread, *constructor, buffer, reinterpret_cast<int64_t>(address), static_cast<int32_t>(capacity)));
+  // An int travels as the low half of the same slot.
+  TRY(call_method(thread, *constructor, buffer, reinterpret_cast<int64_t>(address), capacity));
   return buffer.get();
 }
 

@@ -1,11 +1,21 @@
 #include "jdk/jni/functions.h"
 
+#include "base/jdk_version.h"
+#include "runtime/known.h"
 #include "runtime/monitor.h"
 
 namespace ijen {
 namespace {
 
 JniFunctions functions;
+constinit KnownClass virtual_thread_class{"java/lang/BaseVirtualThread"};
+
+jboolean is_virtual_thread(JNIEnv* env, jobject object) {
+  return in_vm<jboolean>(env, [&](Thread& /*thread*/) {
+    Class* type = virtual_thread_class.if_loaded();
+    return type != nullptr && is_instance(ref_of(object), *type);
+  });
+}
 
 jint enter_monitor(JNIEnv* env, jobject object) {
   bool entered = in_java<bool>(env, [&](Thread& thread) -> Result<bool> {
@@ -28,11 +38,12 @@ jint exit_monitor(JNIEnv* env, jobject object) {
 }  // namespace
 
 void create_jni_functions() {
-  functions.GetVersion = [](JNIEnv* /*env*/) -> jint { return JNI_VERSION_10; };
+  functions.GetVersion = [](JNIEnv* /*env*/) -> jint { return jdk_version.jni_version(); };
   functions.GetJavaVM = [](JNIEnv* /*env*/, JavaVM** vm) -> jint {
     *vm = the_java_vm();
     return JNI_OK;
   };
+  functions.IsVirtualThread = is_virtual_thread;
   functions.MonitorEnter = enter_monitor;
   functions.MonitorExit = exit_monitor;
   add_array_functions(functions);
@@ -47,6 +58,10 @@ void create_jni_functions() {
 }
 
 bool is_supported_jni_version(jint version) {
+  return is_known_jni_version(version) && version <= jdk_version.jni_version();
+}
+
+bool is_known_jni_version(jint version) {
   switch (version) {
     case JNI_VERSION_1_1:
     case JNI_VERSION_1_2:
@@ -54,7 +69,11 @@ bool is_supported_jni_version(jint version) {
     case JNI_VERSION_1_6:
     case JNI_VERSION_1_8:
     case JNI_VERSION_9:
-    case JNI_VERSION_10: return true;
+    case JNI_VERSION_10:
+    case 19 << 16:
+    case 20 << 16:
+    case 21 << 16:
+    case 24 << 16: return true;
     default: return false;
   }
 }

@@ -6,7 +6,11 @@
 // What the files that make up the JNI function table share.
 namespace ijen {
 
-using JniFunctions = JNINativeInterface_;
+// With the functions that were added after JDK 17, whose jni.h the VM is built with.
+struct JniFunctions : JNINativeInterface_ {
+  jboolean (*IsVirtualThread)(JNIEnv*, jobject);
+  jlong (*GetStringUTFLengthAsLong)(JNIEnv*, jstring);
+};
 
 // The table is filled at boot, which is cheaper than having the dynamic linker relocate it.
 void create_jni_functions();
@@ -21,7 +25,8 @@ void add_reference_functions(JniFunctions& table);
 void add_string_functions(JniFunctions& table);
 
 JavaVM* the_java_vm();
-bool is_supported_jni_version(jint version);
+bool is_known_jni_version(jint version);
+bool is_supported_jni_version(jint version);  // By the JDK in use.
 
 // in_vm for a body that may run Java code. JNI forbids such a call while an exception is pending, but libraries make
 // them, so that exception waits aside and returns unless the body throws another.

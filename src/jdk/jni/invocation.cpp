@@ -119,6 +119,9 @@ constexpr JNIInvokeInterface_ kInvocationFunctions{
 };
 JavaVM java_vm{&kInvocationFunctions};
 
+// The JDK is not known yet, so any version that Ijen has will do.
+bool is_creation_version(jint version) { return version != JNI_VERSION_1_1 && is_known_jni_version(version); }
+
 // The start of JNI 1.1's form of the arguments, through which the launcher asks how large to make main's stack.
 struct OldInitArguments {
   jint version;
@@ -132,7 +135,7 @@ JavaVM* the_java_vm() { return &java_vm; }
 
 JVM_ENTRY jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* arguments) {
   const auto& given = *static_cast<const JavaVMInitArgs*>(arguments);
-  if (given.version == JNI_VERSION_1_1 || !is_supported_jni_version(given.version)) return JNI_EVERSION;
+  if (!is_creation_version(given.version)) return JNI_EVERSION;
   if (Life before = Life::Unborn; !life.compare_exchange_strong(before, Life::Booting)) {
     return before == Life::Over ? JNI_ERR : JNI_EEXIST;
   }
@@ -176,7 +179,7 @@ JVM_ENTRY jint JNI_GetCreatedJavaVMs(JavaVM** vms, jsize capacity, jsize* count)
 
 JVM_ENTRY jint JNI_GetDefaultJavaVMInitArgs(void* arguments) {
   jint& version = *static_cast<jint*>(arguments);
-  if (version != JNI_VERSION_1_1) return is_supported_jni_version(version) ? JNI_OK : JNI_ERR;
+  if (version != JNI_VERSION_1_1) return is_creation_version(version) ? JNI_OK : JNI_ERR;
   version = JNI_VERSION_1_2;
   static_cast<OldInitArguments*>(arguments)->java_stack_size = static_cast<jint>(default_stack_bytes() + kStackReserve);
   return JNI_ERR;

@@ -82,6 +82,9 @@ void add_string_functions(JniFunctions& table) {
   table.GetStringUTFLength = [](JNIEnv* env, jstring string) {
     return in_vm<jsize>(env, [&](Thread& /*thread*/) { return to_utf8(ref_of(string)).size(); });
   };
+  table.GetStringUTFLengthAsLong = [](JNIEnv* env, jstring string) {
+    return in_vm<jlong>(env, [&](Thread& /*thread*/) { return to_utf8(ref_of(string)).size(); });
+  };
   table.GetStringChars = table.GetStringCritical = get_chars;
   table.ReleaseStringChars = table.ReleaseStringCritical = release_chars<jchar>;
   table.GetStringUTFChars = get_utf_chars;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
+#include "base/jdk_version.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "jdk/entry.h"
@@ -17,18 +19,15 @@
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
 
-// The table of functions that libmanagement and libmanagement_ext ask for when they are loaded. Its layout and its
-// numbers are JDK 17's.
+// The table of functions that libmanagement and libmanagement_ext ask for when they are loaded.
 namespace ijen::management {
 namespace {
-
-constexpr jint kVersion = 0x2003'0000;
 
 Thrown refuse(Thread& thread, std::string_view what) {
   return throw_new(thread, "java/lang/UnsupportedOperationException", concat(what, " is not supported by Ijen"));
 }
 
-jint version(JNIEnv* /*env*/) { return kVersion; }
+jint version(JNIEnv* /*env*/) { return jdk_version.has_management_version_4() ? 0x2004'0000 : 0x2003'0000; }
 
 jint optional_support(JNIEnv* /*env*/, uint32_t* features) {
   constexpr uint32_t kOwnTime = 1 << 3, kOthersTime = 1 << 4, kMonitors = 1 << 5, kSynchronizers = 1 << 6;
@@ -197,8 +196,8 @@ jlong refuse_caller(JNIEnv* env, std::string_view what) {
 
 #define IJEN_REFUSE(what) reinterpret_cast<void*>(+[](JNIEnv* env) { return refuse_caller(env, what); })
 
-void* const* table() {
-  static void* const functions[] = {
+std::vector<void*> make_table() {
+  std::vector<void*> functions{
       nullptr,
       nullptr,
       reinterpret_cast<void*>(version),
@@ -240,11 +239,18 @@ void* const* table() {
       IJEN_REFUSE("ExecuteDiagnosticCommand"),
       IJEN_REFUSE("Notification of diagnostic commands"),
   };
+  constexpr int kTotalAllocatedSlot = 9;
+  if (jdk_version.has_management_version_4()) {
+    functions.insert(functions.begin() + kTotalAllocatedSlot, entry<total_allocated_bytes, jlong>());
+  }
   return functions;
 }
 
 }  // namespace
 
-JVM_ENTRY const void* JVM_GetManagement(jint wanted_version) { return wanted_version == kVersion ? table() : nullptr; }
+JVM_ENTRY const void* JVM_GetManagement(jint wanted_version) {
+  static const std::vector<void*> table = make_table();
+  return wanted_version == version(nullptr) ? table.data() : nullptr;
+}
 
 }  // namespace ijen::management

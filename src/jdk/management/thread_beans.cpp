@@ -13,6 +13,7 @@
 #include "runtime/optimized_code.h"
 #include "runtime/safepoint.h"
 #include "runtime/stack_trace.h"
+#include "runtime/thread_fields.h"
 #include "runtime/unloading.h"
 #include "runtime/unoptimized_frame.h"
 
@@ -26,7 +27,7 @@ constexpr int32_t kUnknownDepth = -1;
 constexpr std::string_view kSynchronizer = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 constinit KnownClass thread_class{"java/lang/Thread"};
 constinit KnownField thread_id{"java/lang/Thread", "tid"};
-constinit KnownField thread_status{"java/lang/Thread", "threadStatus"};
+constinit PlatformThreadField thread_status{"threadStatus"};
 constinit KnownField park_blocker{"java/lang/Thread", "parkBlocker"};
 constinit KnownClass synchronizer_class{kSynchronizer};
 constinit KnownField synchronizer_owner{kSynchronizer, "exclusiveOwnerThread"};
