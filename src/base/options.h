@@ -18,6 +18,13 @@ struct AssertionDirective {
   bool enabled;
 };
 
+// One -agentlib, -agentpath or -javaagent.
+struct AgentOption {
+  std::string library;  // A path, or a name such as "instrument".
+  bool is_path;
+  std::string arguments;
+};
+
 // Filled from the command line before anything else starts, and constant afterwards.
 struct Options {
   std::string java_home;
@@ -62,6 +69,12 @@ struct Options {
   bool disable_explicit_gc = false;
   bool use_container_limits = true;
   bool reduce_signal_usage = false;  // Leave HUP, INT, QUIT and TERM alone.
+
+  std::vector<AgentOption> agents;
+  bool allow_attach = true;
+  bool allow_dynamic_agents = true;
+  bool start_attach_listener = false;  // Without waiting for a tool to ask.
+  bool publish_counters = true;        // The file by which `jps` finds the process.
 
   Tier highest_tier = Tier::Optimizer;
   int32_t baseline_threshold = 24;     // Calls plus loop iterations in the interpreter.

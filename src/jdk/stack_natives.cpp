@@ -47,7 +47,7 @@ Result<Ref> null_pointer_text(Thread& thread, Ref throwable) {
   std::vector<JavaFrame> frames = frames_of_throwable(throwable);
   if (frames.empty() || frames.front().method->kind != MethodKind::Bytecode) return Ref();
   auto [method, bci] = frames.front();
-  std::string text = null_pointer_message(*method->holder->file, method->member_info(), method->code(), bci);
+  std::string text = null_pointer_message(*method->origin().file, method->member_info(), method->code(), bci);
   return text.empty() ? Ref() : new_string(thread, text);
 }
 

@@ -122,7 +122,7 @@ BytecodeGraph::BytecodeGraph(Arena& arena, Method& of, int entry_bci)
     : method(of),
       arena_(arena),
       code_(of.code()),
-      kinds_(*of.holder->file, code_),
+      kinds_(*of.origin().file, code_),
       kinds_by_bci_(arena.make_array<std::span<Kind>>(code_.bytes().size())),
       compiled_handlers_(arena.make_array<bool>(code_.handler_count())) {
   const FeedbackVector* feedback = method.feedback.acquire();

@@ -105,6 +105,8 @@ Node* GraphBuilder::call_leaf(Op op, const LeafFunction& function, Rep rep, std:
 }
 
 BytecodeGraph& GraphBuilder::bytecode_graph(Method& method, int entry_bci) {
+  // A loop's code serves frames that have begun, and those keep the body that they began with.
+  if (graph.osr_bci < 0 || !bytecode_graphs_.empty()) compilation.assume(Assumption::not_replaced(method));
   for (const auto& known : bytecode_graphs_) {
     if (&known->method == &method && !known->blocks().empty() && known->blocks()[0]->start == entry_bci) return *known;
   }

@@ -138,6 +138,7 @@ bool may_optimize(const Method& method) {
 
 void request_optimization(Thread& thread, Method& method, int osr_bci) {
   FeedbackVector& feedback = *method.feedback;
+  if (method.is_replaced() && osr_bci == kEntryBci) return;
   if (feedback.queued && options.background_compilation) return;
   if (!options.optimize_only.empty() && method.qualified_name().find(options.optimize_only) == std::string::npos)
     return;

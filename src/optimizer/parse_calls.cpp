@@ -36,8 +36,8 @@ void Parser::parse_invoke(Instruction instruction) {
 
   if (bytecode != invokestatic && bytecode != invokedynamic) check_not_null(arguments[0]);
   if (bytecode == invokevirtual && builder.is_live()) {
-    PoolIndex named = method.holder->file->member(instruction.pool_index()).holder;
-    builder.facts.refine(arguments[0], verified_type(class_if_resolved(*method.holder, named)));
+    PoolIndex named = method.origin().file->member(instruction.pool_index()).holder;
+    builder.facts.refine(arguments[0], verified_type(class_if_resolved(method.origin(), named)));
   }
   if (may_dispatch && (entry->flags & PoolEntry::kNeedsDispatch) != 0) {
     call_virtual(call, receiver_profile());
@@ -49,9 +49,11 @@ void Parser::parse_invoke(Instruction instruction) {
 
 void Parser::call_direct(Invocation call) {
   if (!builder.is_live()) return;
+  call.target = &call.target->current();
   Method& target = *call.target;
   if (target.kind >= MethodKind::InvokeBasic) return call_linker(call);
-  if (build_intrinsic(*this, call)) {
+  if (&target.origin() == target.holder && build_intrinsic(*this, call)) {
+    builder.compilation.assume(Assumption::not_replaced(target));
     return builder.compilation.decide({Verdict::Intrinsic, &method, bci_, "the compiler knows it", &target});
   }
   InliningChoice choice = choose_inlining(*this, call);

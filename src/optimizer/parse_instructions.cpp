@@ -101,7 +101,7 @@ void Parser::parse_constant(Instruction instruction) {
   if (bytecode == bipush) return push(graph_.int_constant(static_cast<int8_t>(instruction.bytes()[1])));
   if (bytecode == sipush) return push(graph_.int_constant(read_s16(instruction.bytes() + 1)));
 
-  const ClassFile& file = *method.holder->file;
+  const ClassFile& file = *method.origin().file;
   if (Tag tag = file.tag(instruction.pool_index()); tag <= Tag::Double) {
     Rep rep = tag == Tag::Integer ? Rep::Int
               : tag == Tag::Float ? Rep::Float

@@ -78,7 +78,7 @@ class Parser::Lookahead {
   Source pop() { return read(--top_); }
 
   bool push_static(Instruction instruction) {
-    const Class& user = *parser_.method.holder;
+    const Class& user = parser_.method.origin();
     PoolEntry entry = pool_slot(user, instruction).load();
     if ((entry.ready & PoolEntry::kGetStatic) == 0 || entry.kind != Kind::Reference) return false;
     Field& field = *field_if_resolved(user, instruction.pool_index());
@@ -87,7 +87,7 @@ class Parser::Lookahead {
   }
 
   bool test_type(Instruction instruction) {
-    Class* type = class_if_resolved(*parser_.method.holder, instruction.pool_index());
+    Class* type = class_if_resolved(parser_.method.origin(), instruction.pool_index());
     Source object = pop();
     if (instruction.raw_bytecode() == checkcast) {
       cast_ = object;

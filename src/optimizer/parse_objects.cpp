@@ -48,7 +48,7 @@ struct TypeCounts {
 }  // namespace
 
 std::optional<PoolEntry> Parser::resolve(Instruction instruction) {
-  const PoolSlot& slot = pool_slot(*method.holder, instruction);
+  const PoolSlot& slot = pool_slot(method.origin(), instruction);
   PoolEntry entry = slot.load();
   Bytecode use = instruction.raw_bytecode();
   if ((entry.ready & ready_bit(use)) != 0) return entry;
@@ -87,7 +87,7 @@ std::optional<PoolEntry> Parser::resolve(Instruction instruction) {
 
 void Parser::parse_field(Instruction instruction) {
   if (!resolve(instruction)) return;
-  Field& field = *field_if_resolved(*method.holder, instruction.pool_index());
+  Field& field = *field_if_resolved(method.origin(), instruction.pool_index());
   Bytecode bytecode = instruction.raw_bytecode();
   Node* value = bytecode == putstatic || bytecode == putfield ? pop() : nullptr;
   Node* object = field.is_static() ? graph_.object_constant(field.holder->mirror) : pop();
@@ -327,7 +327,7 @@ void Parser::parse_type_test(Instruction instruction) {
   bool is_cast = instruction.raw_bytecode() == checkcast;
   Node* object = is_cast ? peek() : pop();
   Outcomes outcomes(graph_.arena);
-  if (Class* type = class_if_resolved(*method.holder, instruction.pool_index())) {
+  if (Class* type = class_if_resolved(method.origin(), instruction.pool_index())) {
     if (is_cast) return check_cast(object, graph_.class_constant(*type));
     test_instance(object, graph_.class_constant(*type), outcomes);
   } else {

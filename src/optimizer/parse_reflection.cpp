@@ -5,6 +5,7 @@
 // is then compiled as the ordinary call.
 
 #include <algorithm>
+#include <functional>
 
 #include "base/text.h"
 #include "optimizer/parser.h"
@@ -110,6 +111,7 @@ class Parser::ReflectionBuilder {
 
   void choose_accessor() {
     const AccessorPath& path = *accessor_path(*call_.target);
+    if (std::any_of(path.frames, path.frames + path.frame_count, std::mem_fn(&Method::is_replaced))) return;
     Access access = builder_.compilation.access_to(*path.accessor);
     access.is_ordered = false;  // Any accessor that the object has ever had will do.
     Node* accessor = builder_.load(reflected_, graph_.int_constant(0), access, {}, path.accessor);
@@ -256,7 +258,9 @@ void Parser::call_reflective(Invocation call) {
   call.target = call.target->site->target;
   // The library looks past these callers for the class whose access counts.
   bool is_go_between = method.holder->is_magic_accessor || method.has_hint(hint::kLambdaForm);
-  if (feedback_ != nullptr && !is_go_between && !saw(Surprise::WrongValue) && is_enabled("reflection")) {
+  if (feedback_ != nullptr && !is_go_between && !saw(Surprise::WrongValue) && is_enabled("reflection") &&
+      !call.target->is_replaced()) {
+    builder.compilation.assume(Assumption::not_replaced(*call.target));
     ReflectionBuilder(*this, call).build(feedback_->receivers(bci_));
   }
   call_direct(call);
@@ -271,7 +275,7 @@ bool Parser::continue_with_setter(const Invocation& call) {
   }
   Instruction next(code_.bytes(), next_bci_);
   if (next.raw_bytecode() != Bytecode::invokevirtual) return false;
-  PoolEntry setter = pool_slot(*method.holder, next).load();
+  PoolEntry setter = pool_slot(method.origin(), next).load();
   if (!is_linked_to(setter.as<Method>(), ReflectiveOperation::Set) || slots_[top_ - 2] != call.arguments[0])
     return false;
 

@@ -50,6 +50,7 @@ bool holds(const Assumption& assumption) {
   switch (assumption.type) {
     case Assumption::Type::LeafClass: return !class_in(assumption).has_subclass;
     case Assumption::Type::NotOverridden: return !method_in(assumption).is_overridden;
+    case Assumption::Type::NotReplaced: return !method_in(assumption).is_replaced();
     case Assumption::Type::SoleImplementor: return class_in(assumption).sole_implementor.get() == assumption.expected;
     case Assumption::Type::CallSiteTarget:
       return call_site_target_field.get(call_site_in(assumption)) == target_in(assumption);
@@ -96,7 +97,16 @@ bool install_code(Thread& thread, OptimizedCode& code, std::span<const Assumptio
   for (const Assumption& assumption : assumptions) {
     if (!holds(assumption)) return false;
   }
-  for (const Assumption& assumption : assumptions) dependents()[key_of(assumption)].push_back({assumption, &code});
+  // Bodies are many and redefinitions rare, so those search the code instead of a table.
+  std::vector<Low<const Method>> bodies;
+  for (const Assumption& assumption : assumptions) {
+    if (assumption.type == Assumption::Type::NotReplaced) {
+      bodies.emplace_back(&method_in(assumption));
+    } else {
+      dependents()[key_of(assumption)].push_back({assumption, &code});
+    }
+  }
+  code.bodies = code.method->holder->arena().copy<Low<const Method>>(bodies);
   code.publish();
   return true;
 }

@@ -11,10 +11,12 @@ class OptimizedCode;
 
 // Something that optimized code relies on without checking, and that may stop being true.
 struct Assumption {
-  enum class Type : uint8_t { LeafClass, NotOverridden, SoleImplementor, CallSiteTarget };
+  enum class Type : uint8_t { LeafClass, NotOverridden, SoleImplementor, CallSiteTarget, NotReplaced };
 
   static Assumption leaf_class(const Class& type) { return {Type::LeafClass, &type, nullptr}; }
   static Assumption not_overridden(const Method& method) { return {Type::NotOverridden, &method, nullptr}; }
+  // Of each method whose body the code has taken in or reasoned about, its own too unless it is a loop's code.
+  static Assumption not_replaced(const Method& method) { return {Type::NotReplaced, &method, nullptr}; }
   static Assumption sole_implementor(const Class& type, const Class& implementor) {
     return {Type::SoleImplementor, &type, &implementor};
   }

@@ -30,7 +30,7 @@ void for_each_call_site(const Method& method, const Visit& visit) {
   for (Instruction call(code, 0); call.bci() < std::ssize(code); call = Instruction(code, call.next_bci())) {
     Bytecode bytecode = call.raw_bytecode();
     if (!is_invoke(bytecode)) continue;
-    PoolEntry entry = pool_slot(*method.holder, call).load();
+    PoolEntry entry = pool_slot(method.origin(), call).load();
     if ((entry.ready & ready_bit(bytecode)) == 0) continue;
     if (!has_receiver_slot(bytecode)) {
       visit(CallSite{call.bci(), vector.call_count(call.bci()), entry.as<Method>(), 0});
@@ -71,6 +71,7 @@ class Planner {
     if (method == nullptr || method->kind != MethodKind::Bytecode || method->feedback.acquire() == nullptr)
       return false;
     if (depth > kDeepest || method->code().bytes().size() > kLargestCallee || method == root_.method) return false;
+    if (method->is_replaced()) return false;
     // The copy must not outlive the callee.
     if (method->holder->lifetime != nullptr && method->holder->lifetime != holder_.lifetime) return false;
     bool found = false;

@@ -75,6 +75,7 @@ class alignas(kClassAlignment) Class : public Shape {
   // Among linked classes, for the optimizer; changed only inside change_hierarchy.
   bool has_subclass = false;
   bool has_many_implementors = false;
+  bool is_redefined = false;  // See class_versions.h; changed only with the world stopped.
   // The only concrete class at or below this class or interface; null if there is none or there are many.
   Low<Class> sole_implementor;
 

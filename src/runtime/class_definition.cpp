@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "classfile/parser.h"
 #include "runtime/access.h"
+#include "runtime/class_hooks.h"
 #include "runtime/constant_pool.h"
 #include "runtime/engine.h"
 #include "runtime/exceptions.h"
@@ -200,6 +201,7 @@ class Definer {
 
   // Gives the class that the loader holds under the name afterwards, which is another if that came first.
   Result<Class*> run(bool& was_first) {
+    if (class_hooks.rewrite != nullptr) definition_ = offer_to_agents(thread_, module_, definition_, rewritten_);
     TRY(parse());
     TRY(load_supertypes());
     Class& type = *TRY(build());
@@ -217,6 +219,7 @@ class Definer {
     was_first = recorded == &type;
     if (was_first) ++defined_count;
     if (was_first && options.log_classes) log_definition(type, definition_.source);
+    if (was_first && are_classes_watched()) announce_loaded(thread_, type, rewritten_);
     return recorded;
   }
 
@@ -231,7 +234,8 @@ class Definer {
     // Only the JDK's own classes are spared the format check: everything after it relies on well-formed constants.
     ParseOptions parse_options{
         .expected_name = definition_.name,
-        .check_format = !definition_.trusted && !(loader_.is_boot() && module_.is_named() && is_trusted()),
+        .check_format = !rewritten_.bytes.empty() ||
+                        (!definition_.trusted && !(loader_.is_boot() && module_.is_named() && is_trusted())),
         .privileged = definition_.privileged || loader_.is_privileged(),
         .enable_preview = options.enable_preview};
     ClassError error;
@@ -356,7 +360,8 @@ class Definer {
   ClassGroup& group_;
   ClassPins pins_;
   Module& module_;
-  const ClassDefinition& definition_;
+  ClassDefinition definition_;
+  RewrittenClass rewritten_;
   const ClassFile* file_ = nullptr;
   std::string_view name_;
   Class* super_ = nullptr;

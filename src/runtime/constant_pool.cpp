@@ -203,7 +203,7 @@ Result<bool> check_final_put(Thread& thread, Method& method, Instruction put, Cl
     return refuse(concat("method (", method.name(), ") than the initializer method ", initializer, " "));
   }
   // Code that is trusted to verify is trusted to keep this rule.
-  return !caller.needs_verification || !has_late_put(caller, put);
+  return !caller.needs_verification || !has_late_put(method.origin(), put);
 }
 
 // A static field that an earlier instruction resolved, found without its name. Null if it is inherited.
@@ -216,7 +216,7 @@ Field* resolved_static_field(const Class& named, PoolEntry entry) {
 }
 
 Result<PoolEntry> resolve_field_instruction(Thread& thread, Method& method, Instruction instruction) {
-  Class& caller = *method.holder;
+  Class& caller = method.origin();
   Bytecode use = instruction.raw_bytecode();
   bool is_static = use == Bytecode::getstatic || use == Bytecode::putstatic;
   PoolSlot& slot = pool_slot(caller, instruction);
@@ -226,7 +226,7 @@ Result<PoolEntry> resolve_field_instruction(Thread& thread, Method& method, Inst
   PoolEntry entry = slot.load();
   Field* field = is_static && entry.value != 0 ? resolved_static_field(type, entry) : nullptr;
   if (field == nullptr) {
-    field = TRY(resolve_field(thread, &caller, type, member.name, member.descriptor, use));
+    field = TRY(resolve_field(thread, method.holder, type, member.name, member.descriptor, use));
     entry.value = field->offset + (is_static ? low_address(field->holder->mirror.address()) : 0);
     entry.kind = field->kind;
     entry.flags = field->is_volatile() ? PoolEntry::kVolatile : 0;
@@ -252,7 +252,8 @@ Result<void> check_constant_kind(Thread& thread, Tag tag, Class& type, const Mem
                           type.is_interface() ? "InterfaceMethodref" : "Methodref", " constant"));
 }
 
-Result<PoolEntry> resolve_invoke(Thread& thread, Class& caller, Instruction instruction) {
+Result<PoolEntry> resolve_invoke(Thread& thread, Method& calling, Instruction instruction) {
+  Class& caller = calling.origin();
   Bytecode use = instruction.raw_bytecode();
   uint8_t ready = ready_bit(use);
   PoolSlot& slot = pool_slot(caller, instruction);
@@ -266,7 +267,7 @@ Result<PoolEntry> resolve_invoke(Thread& thread, Class& caller, Instruction inst
   if (use == Bytecode::invokestatic || use == Bytecode::invokespecial) {
     TRY(check_constant_kind(thread, caller.file->tag(instruction.pool_index()), type, member));
   }
-  Method& method = *TRY(resolve_method(thread, &caller, type, member.name, member.descriptor, use));
+  Method& method = *TRY(resolve_method(thread, calling.holder, type, member.name, member.descriptor, use));
   if (is_signature_polymorphic(method)) {
     return resolve_once(thread, caller, slot, [&]() -> Result<PoolEntry> {
       return method_entry(*TRY(link_polymorphic_call(thread, caller, method, member.descriptor)), ready);
@@ -291,11 +292,13 @@ Result<PoolEntry> resolve_invoke(Thread& thread, Class& caller, Instruction inst
 
 }  // namespace
 
-void create_pool(Class& type) {
-  const ClassFile& file = *type.file;
-  type.pool = type.arena().make_array<PoolSlot>(file.pool_size + file.dynamic_site_count).data();
+void create_pool(Class& type) { create_pool(type, type); }
+
+void create_pool(Class& version, Class& type) {
+  const ClassFile& file = *version.file;
+  version.pool = type.arena().make_array<PoolSlot>(file.pool_size + file.dynamic_site_count).data();
   // No loader could find a hidden class.
-  slot_at(type, file.this_class).store(class_entry(type));
+  slot_at(version, file.this_class).store(class_entry(type));
 }
 
 void preset_constant(Class& holder, PoolIndex index, Ref value) {
@@ -303,7 +306,7 @@ void preset_constant(Class& holder, PoolIndex index, Ref value) {
 }
 
 Result<PoolEntry> resolve_instruction(Thread& thread, Method& method, int bci) {
-  Class& caller = *method.holder;
+  Class& caller = method.origin();
   Instruction instruction(method.code().bytes(), bci);
   Bytecode use = instruction.raw_bytecode();
   PoolSlot& slot = pool_slot(caller, instruction);
@@ -313,7 +316,7 @@ Result<PoolEntry> resolve_instruction(Thread& thread, Method& method, int bci) {
     return resolve_field_instruction(thread, method, instruction);
   if (use == Bytecode::new_) return resolve_new(thread, caller, instruction.pool_index());
   if (!is_invoke(use)) return resolve_constant(thread, caller, instruction.pool_index());
-  if (use != Bytecode::invokedynamic) return resolve_invoke(thread, caller, instruction);
+  if (use != Bytecode::invokedynamic) return resolve_invoke(thread, method, instruction);
   return resolve_once(thread, caller, slot, [&]() -> Result<PoolEntry> {
     return method_entry(*TRY(link_dynamic_site(thread, caller, instruction.pool_index())), PoolEntry::kDynamic);
   });
@@ -347,7 +350,7 @@ Field* field_if_resolved(const Class& holder, PoolIndex index) {
 }
 
 Class* awaited_class(const Method& method, Instruction instruction) {
-  Class& caller = *method.holder;
+  Class& caller = method.origin();
   PoolEntry entry = pool_slot(caller, instruction).load();
   if (entry.value == 0) return nullptr;
   Class* awaited = nullptr;
@@ -359,7 +362,7 @@ Class* awaited_class(const Method& method, Instruction instruction) {
     if (entry.as<Method>()->is_static()) awaited = entry.as<Method>()->holder;
   } else if (use == Bytecode::getstatic || use == Bytecode::putstatic) {
     Field& field = *field_if_resolved(caller, instruction.pool_index());
-    bool may_write = !field.is_final() || (field.holder == &caller && method.name() == initializer_for(use));
+    bool may_write = !field.is_final() || (field.holder == method.holder && method.name() == initializer_for(use));
     if (field.is_static() && (use == Bytecode::getstatic || may_write)) awaited = field.holder;
   }
   return awaited != nullptr && awaited->state == ClassState::Initializing ? awaited : nullptr;

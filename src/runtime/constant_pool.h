@@ -53,6 +53,7 @@ inline PoolSlot& pool_slot(const Class& holder, Instruction instruction) {
 }
 
 void create_pool(Class& type);
+void create_pool(Class& version, Class& type);
 // Gives a constant of a class that the VM made its value, before any code can load it.
 void preset_constant(Class& holder, PoolIndex index, Ref value);
 

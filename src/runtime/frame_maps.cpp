@@ -19,7 +19,7 @@ ReferenceLocals::Set reference_arguments(const Method& method) {
 
 struct MethodMaps {
   explicit MethodMaps(const Method& method)
-      : kinds(*method.holder->file, method.code()), locals(method.code(), reference_arguments(method)) {}
+      : kinds(*method.origin().file, method.code()), locals(method.code(), reference_arguments(method)) {}
 
   SlotKinds kinds;
   ReferenceLocals locals;
@@ -45,7 +45,8 @@ std::vector<uint32_t> compute(const Method& method, const MethodMaps& maps, int 
   if (use == StackUse::WithoutArguments) {
     Instruction call(method.code().bytes(), bci);
     bool has_receiver = call.bytecode() != Bytecode::invokestatic && call.bytecode() != Bytecode::invokedynamic;
-    int arguments = parameter_slots(method.holder->file->member(call.pool_index()).descriptor) + (has_receiver ? 1 : 0);
+    int arguments =
+        parameter_slots(method.origin().file->member(call.pool_index()).descriptor) + (has_receiver ? 1 : 0);
     kinds.resize(kinds.size() - arguments);
   }
   std::vector<uint32_t> slots;

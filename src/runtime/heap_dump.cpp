@@ -186,7 +186,7 @@ class HeapDump {
     constexpr int32_t kNativeLine = -3;
     uint64_t first = frames_ + 1;
     for (auto [method, bci] : thread_frames(thread)) {
-      const ClassFile& file = *method->holder->file;
+      const ClassFile& file = *method->origin().file;
       Bytes source = file.attribute("SourceFile");
       uint64_t name = id_of(method->name()), descriptor = id_of(method->descriptor());
       uint64_t file_name = id_of(source.size() == 2 ? file.utf8(read_u16(source.data())) : "Unknown Source");

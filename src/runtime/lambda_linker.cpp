@@ -5,6 +5,7 @@
 #include "runtime/allocation.h"
 #include "runtime/boxes.h"
 #include "runtime/class_loader.h"
+#include "runtime/class_versions.h"
 #include "runtime/constant_pool.h"
 #include "runtime/exceptions.h"
 #include "runtime/lambda_class.h"
@@ -193,7 +194,7 @@ Result<Method*> link_lambda(Thread& thread, Class& caller, PoolIndex index) {
     return nullptr;
   }
   // No other class can name a hidden one.
-  if (caller.is_hidden || caller.name.size() > kMaxHostName) return nullptr;
+  if (caller.is_hidden || is_version(caller) || caller.name.size() > kMaxHostName) return nullptr;
   LambdaShape shape;
   if (!TRY(LambdaReader(thread, caller, site, shape).read(has_flags))) return nullptr;
 

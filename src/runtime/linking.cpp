@@ -6,6 +6,7 @@
 #include "classfile/flow.h"
 #include "classfile/verifier.h"
 #include "runtime/assumptions.h"
+#include "runtime/class_hooks.h"
 #include "runtime/class_loader.h"
 #include "runtime/exceptions.h"
 #include "runtime/loader_constraints.h"
@@ -150,11 +151,14 @@ Result<void> link_class(Thread& thread, Class& type) {
     if (!violation.empty()) return throw_new(thread, "java/lang/LinkageError", violation);
   }
 
-  VmLock lock(thread, linking_mutex);
-  if (is_linked(type)) return {};
-  if (type.file->major_version < kFirstVersionWithoutSubroutines) remove_subroutines(type);
-  change_hierarchy(thread, type, [&] { enter_hierarchy(type); });
-  type.state.store(ClassState::Linked, std::memory_order_release);
+  {
+    VmLock lock(thread, linking_mutex);
+    if (is_linked(type)) return {};
+    if (type.file->major_version < kFirstVersionWithoutSubroutines) remove_subroutines(type);
+    change_hierarchy(thread, type, [&] { enter_hierarchy(type); });
+    type.state.store(ClassState::Linked, std::memory_order_release);
+  }
+  if (auto* linked = class_hooks.linked.load()) linked(thread, type);
   return {};
 }
 

@@ -61,7 +61,28 @@ class Method {
   uint8_t intrinsic = 0;                       // For the optimizer's use.
   Low<const char> made_name, made_descriptor;  // Of a method that the VM made, each ending with a zero byte.
   uint32_t hash = 0;                           // member_hash of a declared method.
-  void* native_code = nullptr;                 // How to call its JNI function, once bound.
+  struct Versions {                            // Low addresses, zero until a redefinition; see class_versions.h.
+    uint32_t origin, successor;
+  };
+  union {
+    void* native_code = nullptr;  // Native: how to call its JNI function, once bound.
+    Versions versions;            // Bytecode.
+  };
+
+  // The version of the holder whose file and pool the bytecode's constants are in.
+  Class& origin() const {
+    return kind == MethodKind::Bytecode && versions.origin != 0 ? *from_low_address<Class>(versions.origin) : *holder;
+  }
+  Method* successor() const {
+    return kind == MethodKind::Bytecode ? from_low_address<Method>(versions.successor) : nullptr;
+  }
+  bool is_replaced() const { return successor() != nullptr; }
+  // The method whose code a call of this one runs.
+  Method& current() {
+    Method* method = this;
+    while (method->is_replaced()) method = method->successor();
+    return *method;
+  }
 
   std::string_view name() const;
   std::string_view descriptor() const;

@@ -108,6 +108,17 @@ void sweep_optimized_code() {
   }
 }
 
+void invalidate_code_of_replaced_methods() {
+  size_t pages = align_up(code_space_used(), 1 << kPageShift) >> kPageShift;
+  for (size_t page = 0; page < pages; ++page) {
+    for (const PageLink* link = code_by_page[page]; link != nullptr; link = link->next) {
+      OptimizedCode& code = *link->code;
+      if (page_of(code.start) != page || code.is_invalid()) continue;
+      if (std::ranges::any_of(code.bodies, [](const Method* body) { return body->is_replaced(); })) code.invalidate();
+    }
+  }
+}
+
 const OptimizedCode* optimized_code_at(const uint8_t* pc) {
   if (page_of(pc) >= std::size(code_by_page)) return nullptr;
   for (const PageLink* link = code_by_page[page_of(pc)].acquire(); link != nullptr; link = link->next) {

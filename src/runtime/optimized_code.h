@@ -72,7 +72,8 @@ class OptimizedCode {
   // The classes and objects that it knows. Only its frames keep them alive; otherwise it goes with any of them.
   std::span<const Low<Lifetime>> lifetimes;
   std::span<const Low<Ref>> constants;
-  bool has_frames = false;  // During a full collection.
+  std::span<const Low<const Method>> bodies;  // Those of Assumption::not_replaced.
+  bool has_frames = false;                    // During a full collection.
 
   bool is_invalid() const { return state_.load(std::memory_order_relaxed) == State::Invalid; }
 
@@ -89,6 +90,9 @@ class OptimizedCode {
 
 // At the end of a full collection: frees the code that no frame is in and that is retired or has lost what it knows.
 void sweep_optimized_code();
+
+// With the world stopped, after a redefinition.
+void invalidate_code_of_replaced_methods();
 
 // For a return address with no marker: a guard's, or one that invalidation has overwritten with a call.
 const Site& overwritten_site(const uint8_t* return_address);

@@ -11,7 +11,7 @@ namespace {
 // Readies a frame to take the result of the call that it is in, and returns where that call comes back to.
 const uint8_t* await_result(UnoptimizedFrame& frame, int bci) {
   Instruction call(frame.method->code().bytes(), bci);
-  std::string_view descriptor = frame.method->holder->file->member(call.pool_index()).descriptor;
+  std::string_view descriptor = frame.method->origin().file->member(call.pool_index()).descriptor;
   frame.result_bytes = 8 * slots_of(kind_of(return_type(descriptor)));
   return engine.resume_after_call[call.length() == 3 ? 0 : 1];
 }

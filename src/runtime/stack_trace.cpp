@@ -127,7 +127,7 @@ std::string_view source_file(const Class& type) {
 
 int line_of(JavaFrame frame) {
   if (frame.method->kind != MethodKind::Bytecode) return kNativeLine;
-  return frame.method->holder->file->line_number(frame.method->code(), frame.bci);
+  return frame.method->origin().file->line_number(frame.method->code(), frame.bci);
 }
 
 Result<void> set_text(Thread& thread, Handle element, KnownField& field, std::string_view text) {
@@ -226,14 +226,14 @@ Result<void> describe_frame(Thread& thread, Handle element, JavaFrame frame) {
   element_line.set<int32_t>(element.get(), line_of(frame));
   if (Ref loader = holder.loader->java_loader()) element_loader_name.set(element.get(), loader_name.get(loader));
   TRY(set_text(thread, element, element_method_name, frame.method->name()));
-  TRY(set_text(thread, element, element_file_name, source_file(holder)));
+  TRY(set_text(thread, element, element_file_name, source_file(frame.method->origin())));
   TRY(set_text(thread, element, element_module_name, holder.module().name));
   return set_text(thread, element, element_module_version, holder.module().version);
 }
 
 std::string frame_text(JavaFrame frame) {
   int line = line_of(frame);
-  std::string place(source_file(*frame.method->holder));
+  std::string place(source_file(frame.method->origin()));
   if (line == kNativeLine) {
     place = "Native Method";
   } else if (place.empty()) {

@@ -33,7 +33,7 @@ std::string describe_lock(const char* verb, Ref object) {
 std::string describe_position(JavaFrame frame) {
   const Method& method = *frame.method;
   if (method.kind != MethodKind::Bytecode) return concat(method.qualified_name(), "(Native Method)");
-  const ClassFile& file = *method.holder->file;
+  const ClassFile& file = *method.origin().file;
   Bytes source = file.attribute("SourceFile");
   if (source.size() != 2) return concat(method.qualified_name(), "(Unknown Source)");
   int line = file.line_number(method.code(), frame.bci == kEntryBci ? 0 : frame.bci);

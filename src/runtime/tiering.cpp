@@ -96,6 +96,7 @@ void consider_higher_tier(Thread& thread) {
 }
 
 void return_to_lower_tier(Method& method) {
+  if (method.is_replaced()) return;
   FeedbackVector& vector = FeedbackVector::of(method);
   BaselineCode* baseline = vector.baseline.acquire();
   method.entry.store(baseline != nullptr ? baseline->code : engine.interpreter_entry, std::memory_order_release);

@@ -10,6 +10,7 @@
 #include "runtime/assumptions.h"
 #include "runtime/caller_profiles.h"
 #include "runtime/class_loader.h"
+#include "runtime/class_versions.h"
 #include "runtime/code_space.h"
 #include "runtime/collection.h"
 #include "runtime/dispatch.h"
@@ -50,11 +51,13 @@ void visit_frame(const Frame& frame, LifetimeVisitor visitor, SlotVisitor visit_
 
 template <class Visit>
 void for_each_vector(const Class& type, const Visit& visit) {
-  for (const Method& method : type.methods) {
-    if (method.feedback == nullptr) continue;
-    visit(*method.feedback);
-    for (CallerProfile* profile = method.feedback->profiles; profile != nullptr; profile = profile->next)
-      visit(*profile->vector);
+  for (const Method& first : type.methods) {
+    for (const Method* method = &first; method != nullptr; method = method->successor()) {
+      if (method->feedback == nullptr) continue;
+      visit(*method->feedback);
+      for (CallerProfile* profile = method->feedback->profiles; profile != nullptr; profile = profile->next)
+        visit(*profile->vector);
+    }
   }
 }
 
@@ -137,6 +140,7 @@ void unload_unreached_classes() {
   if (!unreached.empty()) {
     for_each_group([&](ClassGroup& group) { forget_in_survivor(group, dead); });
     forget_dead_constraints();
+    forget_dead_versions();
     forget_frame_maps([](const Class& type) { return is_unreached(type.lifetime); });
     free_unreached_mirrors();
     for (ClassGroup* group : unreached) release(*group);

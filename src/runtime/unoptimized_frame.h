@@ -43,7 +43,7 @@ struct UnoptimizedFrame {
   size_t lock_depth() const { return lock_bytes / sizeof(LockEntry); }
   // Sets the interpreter's fields so that it can go on at `bci` with `used_slots` slots in use.
   void place_interpreter(int bci, int used_slots) {
-    pool = low_address(method->holder->pool.get());
+    pool = low_address(method->origin().pool.get());
     instruction = method->code().bytes().data() + bci;
     stack_offset = slot_offset(used_slots);
   }

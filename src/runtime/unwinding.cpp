@@ -52,7 +52,7 @@ bool handle_in_unoptimized(Thread& thread, const Frame& frame) {
   Method& method = *at.method;
   UnoptimizedFrame& header = UnoptimizedFrame::of(frame.base);
   record(method, at.bci, Surprise::OtherThrow);
-  int target = find_handler(method, at.bci, [&](PoolIndex index) { return catches(thread, *method.holder, index); });
+  int target = find_handler(method, at.bci, [&](PoolIndex index) { return catches(thread, method.origin(), index); });
   if (target == kNoHandler) {
     if (has_lock_depth(frame) && lock_depth(thread) > header.lock_depth()) release_locks(thread, header.lock_depth());
     return false;
@@ -94,7 +94,7 @@ bool handle_in_optimized(Thread& thread, const Frame& frame) {
     record(method, scope->bci, Surprise::OtherThrow);
     auto may_catch = [&](PoolIndex index) {
       is_covered = true;
-      Class* type = class_if_resolved(*method.holder, index);
+      Class* type = class_if_resolved(method.origin(), index);
       return type == nullptr || is_instance(thread.exception, *type);
     };
     if (find_handler(method, scope->bci, may_catch) != kNoHandler) {

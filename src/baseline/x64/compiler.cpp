@@ -22,7 +22,7 @@ class BaselineCompiler final : Templates {
  public:
   BaselineCompiler(Method& method, FeedbackVector& feedback)
       : Templates(&method, VirtualStack::local_address(method.code().max_locals())),
-        file_(*method.holder->file),
+        file_(*method.origin().file),
         code_(method.code().bytes()),
         feedback_(feedback),
         flow_(analyze_flow(file_, method.code())),
@@ -118,9 +118,9 @@ class BaselineCompiler final : Templates {
     return file_.number_bits(instruction_.pool_index());
   }
 
-  std::optional<PoolEntry> known_pool_entry() override { return pool_slot(*method_->holder, instruction_).load(); }
+  std::optional<PoolEntry> known_pool_entry() override { return pool_slot(method_->origin(), instruction_).load(); }
   void load_pool_entry(Bytecode /*bytecode*/) override {
-    mov(rax, qword[absolute(&pool_slot(*method_->holder, instruction_))]);
+    mov(rax, qword[absolute(&pool_slot(method_->origin(), instruction_))]);
   }
   std::optional<Kind> known_field_kind() override { return kind_of(descriptor()); }
   void load_newarray_component() override {

@@ -149,7 +149,7 @@ class Interpreter final : Templates {
     mov(rsp, rax);
     movzx(edx, word[rbx + offsetof(Method, argument_slots)]);
     copy_memory_arguments();
-    mov(eax, dword[rbx + offsetof(Method, holder)]);
+    load_origin(eax, rbx);
     mov(eax, dword[rax + offsetof(Class, pool)]);
     mov(frame_word(offsetof(UnoptimizedFrame, pool)), eax);
     save_lock_depth();
@@ -219,13 +219,19 @@ class Interpreter final : Templates {
   std::optional<PoolEntry> known_pool_entry() override { return std::nullopt; }
   std::optional<Kind> known_field_kind() override { return std::nullopt; }
 
+  void load_origin(const Reg32& target, const Reg64& method) {
+    mov(target, dword[method + offsetof(Method, versions.origin)]);
+    test(target, target);
+    cmovz(target, dword[method + offsetof(Method, holder)]);
+  }
+
   void load_pool_entry(Bytecode bytecode) override {
     if (bytecode == B::ldc) {
       movzx(eax, byte[r13 + 1]);
     } else if (bytecode == B::invokedynamic) {
       load_big_endian_16(rax, r13 + 3);
-      mov(ecx, frame_word(offsetof(UnoptimizedFrame, method)));
-      mov(ecx, dword[rcx + offsetof(Method, holder)]);
+      mov(ebx, frame_word(offsetof(UnoptimizedFrame, method)));
+      load_origin(ecx, rbx);
       mov(rcx, qword[rcx + offsetof(Class, file)]);
       movzx(ecx, word[rcx + offsetof(ClassFile, pool_size)]);
       add(eax, ecx);

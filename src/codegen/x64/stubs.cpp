@@ -225,6 +225,10 @@ class StubGenerator : MacroAssembler {
     mov(rdx, rbx);
     jmp(runtime(RuntimeCall::ThrowAbstract));
 
+    begin(engine.forwarding_entry);
+    mov(ebx, dword[rbx + offsetof(Method, versions.successor)]);
+    jmp(qword[rbx + offsetof(Method, entry)]);
+
     begin(engine.linker_entry);
     L(linker_);
     store_arguments();

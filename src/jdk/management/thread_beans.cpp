@@ -132,7 +132,8 @@ struct Snapshot {
     for (JavaFrame frame : frames) pins.add(*frame.method->holder);
     std::vector<JavaFrame> top = thread_frames(subject, 1);
     if (subject.suspended != 0) status |= kSuspended;
-    if ((status & kRunnable) != 0 && &subject != &thread && !top.empty() && top[0].method->native_code != nullptr) {
+    if ((status & kRunnable) != 0 && &subject != &thread && !top.empty() && top[0].method->kind == MethodKind::Native &&
+        top[0].method->native_code != nullptr) {
       status |= kInNative;
     }
     if (!detail.with_monitors) return;

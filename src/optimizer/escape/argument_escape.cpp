@@ -26,8 +26,10 @@ class Tracer {
     Method* target = dispatches ? select(resolved, slot) : &resolved;
     if (target == nullptr || target->kind != MethodKind::Bytecode || target->holder->state == ClassState::Loaded)
       return false;
+    target = &target->current();
     if (std::find(seen_.begin(), seen_.end(), std::pair(target, slot)) != seen_.end()) return true;
     seen_.emplace_back(target, slot);
+    needed_.push_back(Assumption::not_replaced(*target));
     budget_ -= static_cast<int>(target->code().bytes().size());
     return budget_ >= 0 && read(*target, slot);
   }
@@ -50,7 +52,7 @@ class Tracer {
 
   bool passes_safely(const Method& method, Instruction call, std::span<const uint8_t> arguments) {
     Bytecode bytecode = call.raw_bytecode();
-    PoolEntry entry = pool_slot(*method.holder, call).load();
+    PoolEntry entry = pool_slot(method.origin(), call).load();
     bool dispatches =
         (bytecode == invokevirtual || bytecode == invokeinterface) && (entry.flags & PoolEntry::kNeedsDispatch) != 0;
     for (size_t slot = 0; slot < arguments.size(); ++slot) {
@@ -63,7 +65,7 @@ class Tracer {
 
   bool step(const Method& method, Instruction instruction, Slots& slots) {
     Bytecode bytecode = instruction.bytecode();
-    StackEffect effect = stack_effect(*method.holder->file, instruction);
+    StackEffect effect = stack_effect(*method.origin().file, instruction);
     bool gives_away = bytecode == putfield || bytecode == putstatic || bytecode == aastore || bytecode == areturn ||
                       bytecode == athrow;
     if (gives_away && slots.back() != 0) return false;
