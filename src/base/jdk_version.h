@@ -31,6 +31,8 @@ struct JdkVersion {
   constexpr bool has_management_version_4() const { return feature >= 21; }
 
   // From JDK 25.
+  // A virtual thread leaves its carrier while it holds a monitor, blocks on one or waits on one.
+  constexpr bool unmounts_with_monitors() const { return feature >= 25; }
   constexpr bool has_security_manager() const { return feature < 25; }
   // Class declares its modifiers, signers and protection domain, and ResolvedMethodName its holder.
   constexpr bool declares_vm_fields() const { return feature >= 25; }

@@ -37,7 +37,7 @@ struct Frame {
   const uint8_t* pc;
   StackFrame* callee;  // The frame that it called, which holds its registers if that is a saving stub's.
   uint32_t marker;
-  Ref frozen_references = {};  // Null unless the frame is in the heap; see stack_chunk.h.
+  uint32_t first_lock = 0;  // What the lock depth in its header counts from: not zero only if it is frozen.
 
   FrameKind kind() const { return static_cast<FrameKind>(marker & 3); }
   const Site& site() const { return *from_low_address<const Site>(marker); }

@@ -64,10 +64,10 @@ inline JavaFrame position_of(const Frame& frame) {
 }
 
 // Calls `bool visit(const Frame&)` for each physical frame of a Java or native method, from the newest, until it
-// returns false.
+// returns false. These are the frames on an OS thread's stack; stack_view.h has those of a Java thread.
 template <class Visit>
-void for_each_frame(const Thread& thread, const Visit& visit) {
-  for (StackFrame* callee = thread.exit_frame; callee != nullptr;) {
+void for_each_frame(StackFrame* callee, const Visit& visit) {
+  while (callee != nullptr) {
     Frame frame = caller_of(callee);
     if (frame.marker == kEntryMarker) {
       callee = previous_exit_frame(frame);
@@ -76,6 +76,10 @@ void for_each_frame(const Thread& thread, const Visit& visit) {
       callee = frame.base;
     }
   }
+}
+template <class Visit>
+void for_each_frame(const Thread& thread, const Visit& visit) {
+  for_each_frame(thread.exit_frame, visit);
 }
 
 }  // namespace ijen

@@ -167,12 +167,19 @@ class StubGenerator : MacroAssembler {
       mov(rax, function);
       jmp(saving);
     }
+    begin(stubs.runtime_function);
+    enter();
+    call_with_exit_frame();
+    leave();
+    ret();
+
     L(saving);
     transfer_registers(Direction::Save, 1 << rax.getIdx());
     mov(rsi, qword[thread_argument(0)]);
     mov(rdx, qword[thread_argument(1)]);
     call_with_exit_frame();
     mov(qword[thread_argument(0)], rax);
+    entries_.emplace_back(&stubs.restore_registers, getSize());
     transfer_registers(Direction::Restore, 0);
     leave();
     ret();

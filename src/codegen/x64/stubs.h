@@ -14,6 +14,8 @@ struct Stubs {
   // registers are in the stub's frame meanwhile (see runtime/x64/saved_registers.h), where the collector may update
   // them. A marker must follow the call. A reference result is not a root, so an overwritten marker drops it.
   const uint8_t* saving[static_cast<int>(RuntimeCall::Count)];
+  const uint8_t* runtime_function;   // Like the first, for the function in rax.
+  const uint8_t* restore_registers;  // The end of a saving stub, from its frame.
 
   // The rest never collect, need no marker, and keep every register but rax, rbx and the flags.
   // eax: receiver Class, ebx: an interface's Method. Gives the Method to call in rbx.
