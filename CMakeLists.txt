@@ -33,9 +33,9 @@ target_include_directories(vm PUBLIC src)
 target_include_directories(vm SYSTEM PUBLIC ${IJEN_JDK}/include ${IJEN_JDK}/include/linux)
 target_compile_definitions(vm PUBLIC XBYAK_NO_EXCEPTION IJEN_VERSION="${PROJECT_VERSION}")
 target_compile_options(vm PRIVATE -fno-exceptions -fno-rtti)
-# The collectors use the same instruction sets as generated code does.
+# The collectors count bits.
 set_source_files_properties(src/heap/cards.cpp src/heap/compaction.cpp src/heap/marking.cpp src/heap/scavenge.cpp
-                            PROPERTIES COMPILE_OPTIONS -march=x86-64-v3)
+                            PROPERTIES COMPILE_OPTIONS -march=x86-64-v2)
 target_link_libraries(vm PUBLIC Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # Only optimized code calls these, and the optimizer runs only on such a processor.
 file(GLOB leaf_sources src/runtime/x64/leaf_*.cpp)

@@ -48,6 +48,7 @@ struct Options {
   size_t max_heap = 0;
   size_t young_size = 0;
   size_t max_metaspace = 0;
+  size_t max_code = 0;
   size_t max_direct_memory = 0;
   size_t max_ram = 0;  // Stands for the machine's memory when the heap is sized.
   size_t stack_size = 0;

@@ -36,6 +36,18 @@ void scan_card(uintptr_t card, TaskStack& tasks) {
   }
 }
 
+template <class Visit>
+void take_dirty(uint8_t* marks, size_t count, const Visit& visit) {
+  for (size_t group = 0; group < count; group += 64) {
+    for (uint64_t bits = nonzero_bytes(marks + group); bits != 0; bits &= bits - 1) {
+      size_t index = group + std::countr_zero(bits);
+      if (index >= count) break;
+      marks[index] = 0;
+      visit(index);
+    }
+  }
+}
+
 void prefetch_card(uintptr_t card) {
   for (size_t offset = 0; offset < kCardBytes; offset += 64) __builtin_prefetch(pointer_to(card + offset));
   __builtin_prefetch(&object_starts.bits_of_card(card >> kCardShift));
@@ -44,7 +56,18 @@ void prefetch_card(uintptr_t card) {
 }  // namespace
 
 void set_cards(uintptr_t start, uintptr_t end, uint8_t value) {
-  if (start < end) std::memset(card_of(start), value, card_of(end - 1) + 1 - card_of(start));
+  if (start >= end) return;
+  std::memset(card_of(start), value, card_of(end - 1) + 1 - card_of(start));
+  for (uint8_t* summary = summary_of(start); value == kDirtyCard && summary <= summary_of(end - 1); ++summary) {
+    if (*summary != kDirtyCard) *summary = kDirtyCard;
+  }
+}
+
+std::vector<uintptr_t> take_dirty_stripes(uintptr_t start, uintptr_t end) {
+  std::vector<uintptr_t> stripes;
+  take_dirty(summary_of(start), align_up(end - start, kCardStripeBytes) >> kStripeShift,
+             [&](size_t index) { stripes.push_back(start + index * kCardStripeBytes); });
+  return stripes;
 }
 
 void record_stores(const void* first_slot, size_t count) {
@@ -55,16 +78,7 @@ void record_stores(const void* first_slot, size_t count) {
 size_t take_young_slots(uintptr_t start, uintptr_t end, TaskStack& tasks) {
   uint16_t dirty[kCardStripeBytes / kCardBytes];
   size_t count = 0;
-  uint8_t* cards = card_of(start);
-  size_t card_count = (end - start) >> kCardShift;
-  for (size_t group = 0; group < card_count; group += 64) {
-    for (uint64_t bits = nonzero_bytes(cards + group); bits != 0; bits &= bits - 1) {
-      size_t index = group + std::countr_zero(bits);
-      if (index >= card_count) break;
-      cards[index] = 0;
-      dirty[count++] = index;
-    }
-  }
+  take_dirty(card_of(start), (end - start) >> kCardShift, [&](size_t index) { dirty[count++] = index; });
   constexpr size_t kLookahead = 4;
   for (size_t i = 0; i < count + kLookahead; ++i) {
     if (i < count) prefetch_card(start + dirty[i] * kCardBytes);

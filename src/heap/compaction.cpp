@@ -1,5 +1,7 @@
 #include "heap/compaction.h"
 
+#include <sched.h>
+
 #include <algorithm>
 
 #include "heap/cards.h"
@@ -11,7 +13,6 @@
 #include "heap/references.h"
 #include "heap/spaces.h"
 #include "heap/work.h"
-#include "heap/x64/vector_scan.h"
 
 namespace ijen {
 namespace {
@@ -19,9 +20,25 @@ namespace {
 constexpr uint64_t bits_below(uint32_t word) { return (uint64_t{1} << (word & 63)) - 1; }
 constexpr bool comes_before(Ref a, Ref b) { return a.bits() < b.bits(); }
 
+// The unit of sliding, which a worker's cache holds with room to spare.
+constexpr uint32_t kChunkWords = 16 * 1024;
+
+// The bits of `bits` that `mask` selects, packed at the low end. A card has few runs of live words.
+uint64_t gather_bits(uint64_t bits, uint64_t mask) {
+  uint64_t packed = 0;
+  for (int taken = 0; mask != 0;) {
+    uint64_t run = mask & ~(mask + (mask & -mask));
+    packed |= (bits & run) >> (std::countr_zero(run) - taken);
+    taken += std::popcount(run);
+    mask ^= run;
+  }
+  return packed;
+}
+
 // A hashed object or a pinned array.
 struct Exception {
   Ref object, destination;
+  uint32_t words, added_words;
   uint32_t shift_after;  // The words by which this and earlier exceptions on its card push later objects up.
 };
 
@@ -39,8 +56,7 @@ class Compactor {
   void run(RootSet& roots, std::vector<Ref> hashed) {
     uint32_t new_end = choose_destinations(std::move(hashed));
     update_references(roots);
-    move_start_bits();
-    move_objects();
+    slide();
     change_old_salt(first_vacated());
     spaces.old.set_top(address_of(Ref(new_end)));
   }
@@ -85,18 +101,20 @@ class Compactor {
       for (; pending != unusual.end() && pending->bits() >> 6 == index; ++pending) {
         Ref object = *pending;
         Ref destination(cursor + std::popcount(card.live & bits_below(object.bits())) + shift);
+        uint32_t words = size_of(object) / 8, added_words = 0;
         if (std::binary_search(pinned.begin(), pinned.end(), object, comes_before)) {
           shift += object.bits() - destination.bits();
           destination = object;
+          has_pinned_ = true;
         } else if (destination != object) {
-          shift += (size_with_hash(data_end(object)) - size_of(object)) / 8;
+          shift += added_words = size_with_hash(data_end(object)) / 8 - words;
         }
-        exceptions_.push_back({object, destination, shift});
+        exceptions_.push_back({object, destination, words, added_words, shift});
         if (card.exceptions == 0) card.exceptions = exceptions_.size();
       }
       cursor += std::popcount(card.live) + shift;
     }
-    exceptions_.push_back({Ref(map_.end()), Ref(map_.end()), 0});
+    exceptions_.push_back({Ref(map_.end()), Ref(map_.end()), 0, 0, 0});
     return cursor;
   }
 
@@ -156,20 +174,69 @@ class Compactor {
     }
   }
 
-  void move_objects() const {
-    uint32_t source = first_moved_, cursor = first_moved_;
-    for (const Exception& exception : exceptions_) {
-      Ref object = exception.object;
-      while ((source = next<true>(source, object.bits())) < object.bits()) {
-        uint32_t words = next<false>(source, object.bits()) - source;
-        if (cursor != source) std::memmove(Ref(cursor).address(), Ref(source).address(), size_t{words} * 8);
+  // Shows `move` the source, the destination and the length of each run of live words in a chunk, in order.
+  template <class Move>
+  void for_each_run(size_t chunk, const Move& move) const {
+    uint32_t source = std::max<uint32_t>(chunk * kChunkWords, first_moved_);
+    uint32_t end = std::min<size_t>((chunk + 1) * kChunkWords, map_.end());
+    uint32_t cursor = source == first_moved_ ? source : map_.card(source >> 6).destination;
+    auto exception = std::partition_point(exceptions_.begin(), exceptions_.end() - 1, [&](const Exception& other) {
+      return other.object.bits() + other.words <= source;
+    });
+    for (; source < end; ++exception) {
+      uint32_t object = exception->object.bits(), limit = std::clamp(object, source, end);
+      while ((source = next<true>(source, limit)) < limit) {
+        uint32_t words = next<false>(source, limit) - source;
+        move(source, cursor, words);
         source += words;
         cursor += words;
       }
-      if (object.bits() == map_.end()) break;
-      source += size_of(object) / 8;
-      if (exception.destination != object) move_hashed(object, exception.destination);
-      cursor = exception.destination.bits() + size_of(exception.destination) / 8;
+      if (source == end) return;
+      uint32_t words = std::min(object + exception->words, end) - source;
+      move(source, exception->destination.bits() + (source - object), words);
+      source += words;
+      cursor = exception->destination.bits() + exception->words + exception->added_words;
+    }
+  }
+
+  void slide_in_place(size_t chunk) const {
+    for_each_run(chunk, [](uint32_t from, uint32_t to, size_t words) {
+      if (to != from) std::memmove(Ref(to).address(), Ref(from).address(), words * 8);
+    });
+  }
+
+  // A chunk's destination is the source of earlier ones. Each is read into a buffer at once, so no worker waits for
+  // longer than another takes to read one.
+  void slide_through(uint64_t* buffer, size_t chunk, std::span<std::atomic<bool>> is_read) const {
+    uint32_t start = 0, end = 0;
+    for_each_run(chunk, [&](uint32_t from, uint32_t to, size_t words) {
+      if (start == 0) start = to;
+      std::memcpy(buffer + (to - start), Ref(from).address(), words * 8);
+      end = to + words;
+    });
+    is_read[chunk].store(true, std::memory_order_release);
+    for (size_t other = start / kChunkWords; other * kChunkWords < end; ++other) {
+      while (!is_read[other].load(std::memory_order_acquire)) sched_yield();
+    }
+    if (start != 0) std::memcpy(Ref(start).address(), buffer, size_t{end - start} * 8);
+  }
+
+  void slide() const {
+    size_t end_chunk = (size_t{map_.end()} + kChunkWords - 1) / kChunkWords;
+    // Native code may be writing a pinned array, so no copy of it may be written back.
+    int workers = has_pinned_ ? 1 : workers_;
+    std::vector<std::atomic<bool>> is_read(workers > 1 ? end_chunk : 0);
+    std::atomic<size_t> next_chunk{first_moved_ / kChunkWords};
+    run_on_workers(workers, [&](int worker) {
+      if (worker == 0) move_start_bits();
+      // Each word may be an object that grows by another.
+      std::vector<uint64_t> buffer(workers > 1 ? 2 * kChunkWords : 0);
+      for (size_t chunk; (chunk = next_chunk++) < end_chunk;) {
+        workers > 1 ? slide_through(buffer.data(), chunk, is_read) : slide_in_place(chunk);
+      }
+    });
+    for (const Exception& exception : exceptions_) {
+      if (exception.destination != exception.object) store_hash(exception.object, exception.destination);
     }
   }
 
@@ -182,10 +249,8 @@ class Compactor {
     return Ref(word);
   }
 
-  static void move_hashed(Ref object, Ref destination) {
-    size_t end = data_end(object);
-    std::memmove(destination.address(), object.address(), size_without_hash(end));
-    destination.set(stored_hash_offset(end), address_hash(object));
+  static void store_hash(Ref object, Ref destination) {
+    destination.set(stored_hash_offset(data_end(destination)), address_hash(object));
     *destination.field<uint32_t>(0) ^= header::kHashMask;
   }
 
@@ -193,6 +258,7 @@ class Compactor {
   int workers_;
   size_t first_card_, end_card_;
   uint32_t first_moved_, moved_words_;
+  bool has_pinned_ = false;
   std::vector<Exception> exceptions_;  // In address order, ending with the end of the space.
 };
 

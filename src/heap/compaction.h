@@ -9,7 +9,7 @@
 // records where its first live word goes, and counting the live words before an object on its card gives the rest.
 // Two kinds of object are exceptions to that rule, and a card that has any refers to a list of them: a hashed object
 // may grow by a word, which always fits since it moves down by at least one, and a pinned array does not move at all.
-// References are updated first, in parallel, and then whole runs of live words are moved without looking at them.
+// References are updated first, and then whole runs of live words are moved without looking at them, both in parallel.
 namespace ijen {
 
 struct CompactionPlan {

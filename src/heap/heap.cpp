@@ -122,7 +122,7 @@ bool collect_full(RootSet& roots, Cause cause, Effort effort, size_t wanted) {
 
   uintptr_t old_top = spaces.old.top();
   size_t used = spaces.old.used();
-  int workers = used >= kParallelOld ? worker_limit() : 1;
+  int workers = used >= kParallelOld || options.verify_heap ? worker_limit() : 1;
   size_t spare = sizing.limits().maximum - std::min(live_after_full, sizing.limits().maximum);
   size_t tolerated_garbage = effort == Effort::Usual ? std::min(used, spare) / 32 : 0;
   LiveMap map(spaces.old.start(), old_top);
@@ -149,7 +149,7 @@ bool collect_full(RootSet& roots, Cause cause, Effort effort, size_t wanted) {
 }  // namespace
 
 std::string reserve_heap() {
-  if (!has_vector_scans()) return "Ijen needs a processor with AVX2 and BMI2 (x86-64-v3)";
+  if (!is_supported_processor()) return "Ijen needs a processor with SSE4.2 and POPCNT (x86-64-v2)";
   HeapLimits limits;
   bool needs_memory = options.max_heap == 0 || options.initial_ram_percentage != 0;
   std::string problem = choose_heap_limits(options, needs_memory ? usable_memory(options) : 0, limits);

@@ -74,13 +74,7 @@ class alignas(64) Marker {
       } else {
         break;
       }
-      if (top >= tasks.limit || (kParallel && --until_offer == 0)) [[unlikely]] {
-        tasks.top = top;
-        if (top >= tasks.limit) tasks.grow();
-        if (kParallel) pool.offer(tasks);
-        until_offer = WorkPool::kTasksBetweenOffers;
-        top = tasks.top;
-      }
+      pool.tend<kParallel>(tasks, top, until_offer);
     }
     tasks.top = top;
   }

@@ -116,13 +116,7 @@ class alignas(64) Copier {
         *slot = copy;
         if (is_young(copy)) record_store(slot);
       }
-      if (top >= tasks.limit || (kParallel && --until_offer == 0)) [[unlikely]] {
-        tasks.top = top;
-        if (top >= tasks.limit) tasks.grow();
-        if (kParallel) pool.offer(tasks);
-        until_offer = WorkPool::kTasksBetweenOffers;
-        top = tasks.top;
-      }
+      pool.tend<kParallel>(tasks, top, until_offer);
     }
     tasks.top = top;
   }
@@ -278,6 +272,7 @@ class Scavenger final : public Tracer {
     // Promoted objects then never share a card with those that are being scanned.
     spaces.old.claim(0, kCardBytes);
     old_end_ = spaces.old.top();
+    dirty_stripes_ = take_dirty_stripes(spaces.old.start(), old_end_);
   }
 
   ScavengeResult run(RootSet& roots) {
@@ -333,7 +328,8 @@ class Scavenger final : public Tracer {
   }
 
   void copy_from_old_cards(Copier<kParallel>& copier) {
-    for (uintptr_t stripe; (stripe = next_stripe_.fetch_add(kCardStripeBytes)) < old_end_;) {
+    for (size_t index; (index = next_stripe_++) < dirty_stripes_.size();) {
+      uintptr_t stripe = dirty_stripes_[index];
       uintptr_t end = std::min(stripe + kCardStripeBytes, old_end_);
       copier.result.dirty_cards += take_young_slots(stripe, end, copier.tasks);
       copier.drain(pool_);
@@ -342,7 +338,8 @@ class Scavenger final : public Tracer {
 
   std::vector<Copier<kParallel>> copiers_;
   uintptr_t old_end_;
-  std::atomic<uintptr_t> next_stripe_{spaces.old.start()};
+  std::vector<uintptr_t> dirty_stripes_;
+  std::atomic<size_t> next_stripe_{0};
   WorkPool pool_;
 };
 

@@ -38,8 +38,10 @@ class Verifier {
  private:
   void check(const Ref& slot, Ref holder) {
     if (!slot) return;
-    if (holder && !is_young(holder) && is_young(slot) && *card_of(reinterpret_cast<uintptr_t>(&slot)) != kDirtyCard) {
-      fail("a young object is held from a clean card", slot, holder);
+    if (auto address = reinterpret_cast<uintptr_t>(&slot); holder && !is_young(holder) && is_young(slot)) {
+      if (*card_of(address) != kDirtyCard) fail("a young object is held from a clean card", slot, holder);
+      if (spaces.old.contains(address) && *summary_of(address) != kDirtyCard)
+        fail("a young object is held from a clean stripe", slot, holder);
     }
     for (const StrandedArray& array : stranded_arrays()) {
       if (array.start == address_of(slot)) return;

@@ -84,6 +84,17 @@ class WorkPool {
   void offer(TaskStack& tasks) {
     if (is_wanted_.load(std::memory_order_relaxed) && tasks.size() > 1) donate(tasks);
   }
+  // After each task of a tracing loop: keeps room on the stack, and now and then offers part of it.
+  template <bool kParallel>
+  [[gnu::always_inline]] void tend(TaskStack& tasks, Task*& top, int& until_offer) {
+    if (top >= tasks.limit || (kParallel && --until_offer == 0)) [[unlikely]] {
+      tasks.top = top;
+      if (top >= tasks.limit) tasks.grow();
+      if (kParallel) offer(tasks);
+      until_offer = kTasksBetweenOffers;
+      top = tasks.top;
+    }
+  }
   // For a worker whose stack is empty. Waits for tasks; false when no worker has any left.
   bool refill(TaskStack& tasks);
 

@@ -48,7 +48,6 @@ uintptr_t key_of(const Assumption& assumption) {
 
 bool holds(const Assumption& assumption) {
   switch (assumption.type) {
-    case Assumption::Type::LeafClass: return !class_in(assumption).has_subclass;
     case Assumption::Type::NotOverridden: return !method_in(assumption).is_overridden;
     case Assumption::Type::NotReplaced: return !method_in(assumption).is_replaced();
     case Assumption::Type::SoleImplementor: return class_in(assumption).sole_implementor.get() == assumption.expected;
@@ -72,10 +71,9 @@ void take_broken(uintptr_t key, FunctionRef<bool(const Assumption&)> fails, std:
 }
 
 void take_broken_above(const Class& type, std::vector<OptimizedCode*>& broken) {
-  take_broken(
-      key_of(type), [](const Assumption& assumption) { return !holds(assumption); }, broken);
-  for (Class* interface : type.interfaces) take_broken_above(*interface, broken);
-  if (type.super != nullptr && !type.is_interface()) take_broken_above(*type.super, broken);
+  auto fails = [](const Assumption& assumption) { return !holds(assumption); };
+  for (const Class* super = &type; super != nullptr; super = super->super) take_broken(key_of(*super), fails, broken);
+  for (const Class* interface : type.all_interfaces) take_broken(key_of(*interface), fails, broken);
 }
 
 void invalidate(Thread& thread, const std::vector<OptimizedCode*>& broken, const Class* linked) {
@@ -117,7 +115,6 @@ void change_hierarchy(Thread& thread, Class& linked, FunctionRef<void()> change)
   if (dependents().empty()) return;
   std::vector<OptimizedCode*> broken;
   take_broken_above(linked, broken);
-  if (linked.is_interface()) take_broken_above(*core.object, broken);
   invalidate(thread, broken, &linked);
 }
 

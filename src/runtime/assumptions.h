@@ -11,9 +11,8 @@ class OptimizedCode;
 
 // Something that optimized code relies on without checking, and that may stop being true.
 struct Assumption {
-  enum class Type : uint8_t { LeafClass, NotOverridden, SoleImplementor, CallSiteTarget, NotReplaced };
+  enum class Type : uint8_t { NotOverridden, SoleImplementor, CallSiteTarget, NotReplaced };
 
-  static Assumption leaf_class(const Class& type) { return {Type::LeafClass, &type, nullptr}; }
   static Assumption not_overridden(const Method& method) { return {Type::NotOverridden, &method, nullptr}; }
   // Of each method whose body the code has taken in or reasoned about, its own too unless it is a loop's code.
   static Assumption not_replaced(const Method& method) { return {Type::NotReplaced, &method, nullptr}; }
@@ -35,7 +34,7 @@ struct Assumption {
 // Makes `code` the one that runs, unless an assumption has failed since the compiler made it.
 bool install_code(Thread& thread, OptimizedCode& code, std::span<const Assumption> assumptions);
 
-// Linking calls this before the class can have instances. `change` updates has_subclass, sole_implementor and
+// Linking calls this before the class can have instances. `change` updates sole_implementor and
 // is_overridden and never collects; then all code that assumed otherwise is invalidated, running frames too.
 void change_hierarchy(Thread& thread, Class& linked, FunctionRef<void()> change);
 

@@ -227,7 +227,7 @@ Result<void> load_first_classes(Thread& thread) {
   core.throwable = TRY(load("java/lang/Throwable"));
   // Arrays are subtypes of these, and are never linked.
   for (Class* type : {core.object, core.cloneable, core.serializable}) {
-    type->has_subclass = type->has_many_implementors = true;
+    type->has_many_implementors = true;
   }
   // Instances of these exist before anything could initialize them.
   TRY(link_class(thread, *core.class_class));

@@ -127,8 +127,6 @@ void add_implementor(Class& super, Class& concrete) {
 }
 
 void enter_hierarchy(Class& type) {
-  if (type.super != nullptr) type.super->has_subclass = true;
-  for (Class* interface : type.interfaces) interface->has_subclass = true;
   for_each_override(type, [](Method&, Method& overridden) { overridden.is_overridden = true; });
   if (type.is_abstract() || type.is_interface()) return;
   for (Class* super = &type; super != nullptr; super = super->super) add_implementor(*super, type);

@@ -73,12 +73,19 @@ void MacroAssembler::write_barrier(const Reg64& object, const RegExp& slot, cons
 }
 
 void MacroAssembler::mark_card(const RegExp& slot, const Reg64& temporary) {
+  // A constant address is in the fixed space, whose cards are all read.
   if (slot.getBase().isNone() && slot.getIndex().isNone()) {
     return mov(byte[RegExp(address_map::kCardTable + (slot.getDisp() >> kCardShift))], kDirtyCard);
   }
   lea(temporary, ptr[slot]);
   shr(temporary, kCardShift);
   mov(byte[temporary + address_map::kCardTable], kDirtyCard);
+  Label dirty;
+  shr(temporary.cvt32(), kStripeShift - kCardShift);
+  cmp(byte[temporary + address_map::kCardTable], kDirtyCard);
+  je(dirty, T_SHORT);
+  mov(byte[temporary + address_map::kCardTable], kDirtyCard);
+  L(dirty);
 }
 
 // Cheaper than mfence. The word is below the stack pointer so that nothing waits for it.

@@ -2,7 +2,7 @@
 
 namespace ijen {
 
-// Whether this processor can run vector_scan.h and the files that are compiled for it.
-inline bool has_vector_scans() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
+// Whether this processor can run the collectors and baseline code.
+inline bool is_supported_processor() { return __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt"); }
 
 }  // namespace ijen
