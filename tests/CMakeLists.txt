@@ -28,4 +28,5 @@ foreach(script IN LISTS scripts)
   add_test(NAME ${name} COMMAND ${in_scratch_directory} bash ${script})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
     "IJEN=${CMAKE_BINARY_DIR}/ijen;JAVA_HOME=${IJEN_JDK};TEST_CLASSES=${test_classes};SOURCE_DIR=${CMAKE_SOURCE_DIR}")
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT JDK_21=${jdk_21} JDK_25=${jdk_25} ${test_environment})
 endforeach()

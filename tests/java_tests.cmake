@@ -4,10 +4,25 @@ set(test_libraries ${CMAKE_CURRENT_BINARY_DIR}/lib)
 set(in_scratch_directory ${CMAKE_CURRENT_SOURCE_DIR}/run_test)
 find_file(ASM_JAR asm.jar PATHS /usr/share/java REQUIRED)
 
+# `./dev test` puts a JDK into the build directory unless Debian's package of it is installed.
+set(jdk_17 ${IJEN_JDK})
+foreach(version 21 25)
+  set(home /usr/lib/jvm/java-${version}-openjdk-amd64)
+  if(NOT EXISTS ${home}/bin/javac)
+    set(home ${CMAKE_BINARY_DIR}/jdk${version}/lib/jvm)
+  endif()
+  set(jdk_${version} ${home})
+endforeach()
+# The homes that Ijen makes for those stay out of the user's cache.
+set(test_environment XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+# A test runs in every mode on one JDK, and in these on its others.
+set(other_modes_21 default)
+set(other_modes_25 default optimizer)
+
 set(ijen ${CMAKE_BINARY_DIR}/ijen)
 set(plain_modes reference default interpreter baseline)
 set(stress_modes optimizer deopt gc verify)
-set(command_reference ${IJEN_JDK}/bin/java)
 set(command_default ${ijen})
 set(command_interpreter ${ijen} -Xint)
 set(command_baseline ${ijen} -Xstress:baseline -Xtier:baseline)
@@ -23,8 +38,9 @@ function(read_header source key)
   set(${key} "${words}" PARENT_SCOPE)
 endfunction()
 
-function(add_java_test source)
-  foreach(key flags libraries exit reference stress skip disabled collect-every)
+# `classes` is the directory that the program was compiled into.
+function(add_java_test source classes)
+  foreach(key jdk flags libraries exit reference stress skip disabled collect-every)
     read_header(${source} ${key})
   endforeach()
   cmake_path(GET source STEM program)
@@ -50,26 +66,48 @@ function(add_java_test source)
   endif()
   list(REMOVE_ITEM modes "" ${skip})
 
-  set(class_path ${test_classes})
+  set(class_path ${test_classes} ${classes})
+  list(REMOVE_DUPLICATES class_path)
+  list(JOIN class_path : class_path)
   if("asm" IN_LIST libraries)
     string(APPEND class_path :${ASM_JAR})
   endif()
-  set(expectations "")
+  set(exit_expectation "")
   if(exit)
-    list(APPEND expectations --exit ${exit})
-  endif()
-  if(EXISTS ${folder}/${program}.out)
-    list(APPEND expectations --output ${folder}/${program}.out)
+    set(exit_expectation --exit ${exit})
   endif()
 
-  foreach(mode IN LISTS modes)
-    set(name java/${area}/${program}/${mode})
-    add_test(NAME ${name} COMMAND ${in_scratch_directory} ${expectations} ${command_${mode}} ${flags}
-             -Djava.library.path=${test_libraries} -cp ${class_path} ${program})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT JAVA_HOME=${IJEN_JDK})
-    if(disabled)
-      set_tests_properties(${name} PROPERTIES DISABLED TRUE)
+  if(NOT jdk)
+    set(jdk 17 21 25)
+  endif()
+  list(GET jdk -1 main_jdk)
+  if(17 IN_LIST jdk)
+    set(main_jdk 17)
+  endif()
+  foreach(version IN LISTS jdk)
+    set(command_reference ${jdk_${version}}/bin/java)
+    set(suffix @${version})
+    if(version EQUAL 17)
+      set(suffix "")
     endif()
+    set(output_expectation "")
+    foreach(output ${program}.out ${program}.21.out ${program}.25.out)
+      if(EXISTS ${folder}/${output} AND NOT (output MATCHES "\\.([0-9]+)\\.out$" AND CMAKE_MATCH_1 GREATER version))
+        set(output_expectation --output ${folder}/${output})
+      endif()
+    endforeach()
+    foreach(mode IN LISTS modes)
+      if(NOT version EQUAL main_jdk AND NOT mode IN_LIST other_modes_${version})
+        continue()
+      endif()
+      set(name java/${area}/${program}/${mode}${suffix})
+      add_test(NAME ${name} COMMAND ${in_scratch_directory} ${exit_expectation} ${output_expectation}
+               ${command_${mode}} ${flags} -Djava.library.path=${test_libraries} -cp ${class_path} ${program})
+      set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT "JAVA_HOME=${jdk_${version}};${test_environment}")
+      if(disabled)
+        set_tests_properties(${name} PROPERTIES DISABLED TRUE)
+      endif()
+    endforeach()
   endforeach()
 
   list(FILTER flags INCLUDE REGEX "^--add-(exports|modules)=")
@@ -79,24 +117,46 @@ endfunction()
 file(GLOB_RECURSE java_sources CONFIGURE_DEPENDS java/*.java)
 file(GLOB_RECURSE expected_outputs CONFIGURE_DEPENDS java/*.out)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${java_sources})
+# Each source is compiled by the oldest JDK that it runs on.
 foreach(source IN LISTS java_sources)
-  file(STRINGS ${source} has_main REGEX "static void main\\(")
-  if(has_main AND NOT source MATCHES "/java/support/")
-    add_java_test(${source})
-  endif()
+  read_header(${source} jdk)
+  list(APPEND jdk 17)
+  list(GET jdk 0 version)
+  list(APPEND sources_${version} ${source})
 endforeach()
-list(REMOVE_DUPLICATES javac_flags)
 
-add_custom_command(
-  OUTPUT classes.stamp
-  COMMAND ${CMAKE_COMMAND} -E rm -rf ${test_classes}
-  COMMAND ${IJEN_JDK}/bin/javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -g -nowarn -XDignore.symbol.file -proc:none
-          -encoding UTF-8 ${javac_flags} -cp ${ASM_JAR} -d ${test_classes} ${java_sources}
-  COMMAND ${CMAKE_COMMAND} -E touch classes.stamp
-  DEPENDS ${java_sources}
-  COMMENT "Compiling the Java tests"
-  VERBATIM)
-add_custom_target(java_tests DEPENDS classes.stamp)
+add_custom_target(java_tests)
+foreach(version 17 21 25)
+  if(NOT sources_${version})
+    continue()
+  endif()
+  set(classes ${test_classes})
+  set(javac_flags -cp ${ASM_JAR})
+  set(inputs ${sources_${version}})
+  if(NOT version EQUAL 17)
+    set(classes ${test_classes}${version})
+    # Only a class that uses a preview feature is marked as needing the flag.
+    set(javac_flags -cp ${ASM_JAR}:${test_classes} --enable-preview -source ${version})
+    list(APPEND inputs ${test_classes}.stamp)
+  endif()
+  foreach(source IN LISTS sources_${version})
+    file(STRINGS ${source} has_main REGEX "void main\\(")
+    if(has_main AND NOT source MATCHES "/java/support/")
+      add_java_test(${source} ${classes})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES javac_flags)
+  add_custom_command(
+    OUTPUT ${classes}.stamp
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${classes}
+    COMMAND ${jdk_${version}}/bin/javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -g -nowarn -XDignore.symbol.file
+            -proc:none -encoding UTF-8 ${javac_flags} -d ${classes} ${sources_${version}}
+    COMMAND ${CMAKE_COMMAND} -E touch ${classes}.stamp
+    DEPENDS ${inputs}
+    COMMENT "Compiling the Java tests with JDK ${version}"
+    VERBATIM)
+  target_sources(java_tests PRIVATE ${classes}.stamp)
+endforeach()
 
 # java/AREA/NAME.cpp becomes the JNI library NAME.
 file(GLOB_RECURSE native_sources CONFIGURE_DEPENDS java/*.cpp)

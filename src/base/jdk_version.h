@@ -28,6 +28,7 @@ struct JdkVersion {
   constexpr bool numbers_lambda_classes() const { return feature < 21; }
   constexpr bool reflects_through_handles() const { return feature >= 21; }
   constexpr bool has_long_buffer_capacity() const { return feature >= 21; }
+  constexpr bool describes_missing_fields() const { return feature >= 21; }
   constexpr bool has_management_version_4() const { return feature >= 21; }
 
   // From JDK 25.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/jdk_version.h"
 #include "base/text.h"
 #include "runtime/access.h"
 #include "runtime/class_loader.h"
@@ -241,7 +242,13 @@ bool is_signature_polymorphic(const Method& method) {
 Result<Field*> resolve_field(Thread& thread, Class* caller, Class& type, std::string_view name,
                              std::string_view descriptor, Bytecode use) {
   Field* field = find_field(type, name, descriptor);
-  if (field == nullptr) return throw_new(thread, "java/lang/NoSuchFieldError", name);
+  if (field == nullptr) {
+    return throw_new(thread, "java/lang/NoSuchFieldError",
+                     jdk_version.describes_missing_fields()
+                         ? concat("Class ", type.java_name(), " does not have member field '",
+                                  source_type_name(descriptor), ' ', name, '\'')
+                         : std::string(name));
+  }
   if (caller != nullptr) TRY(check_field_use(thread, *caller, type, *field));
   bool wants_static = use == Bytecode::getstatic || use == Bytecode::putstatic;
   if (field->is_static() == wants_static) return field;

@@ -20,6 +20,8 @@ refuses '/absent (from JAVA_HOME) is not a JDK' env JAVA_HOME=/absent "$IJEN" -v
 mkdir old
 echo 'JAVA_VERSION="1.8.0_402"' > old/release
 refuses 'is JDK 8, which Ijen does not support' env JAVA_HOME="$PWD/old" "$IJEN" -version
+echo 'JAVA_VERSION="23.0.1"' > old/release
+refuses 'set JAVA_HOME to a JDK 17, 21 or 25' env JAVA_HOME="$PWD/old" "$IJEN" -version
 cp "$IJEN" copied
 refuses 'the VM is missing' ./copied -version
 
@@ -41,5 +43,6 @@ refuses "cannot create $PWD/file" env XDG_CACHE_HOME="$PWD/file" stale/bin/ijen 
 
 # A JDK library binds every symbol when it is loaded.
 symbols() { nm -D "$@" | grep -oE '\b(JVM_|jio_)\w+' | sort -u; }
-prints '' comm -23 <(symbols -u "$JAVA_HOME"/lib/lib{java,verify,zip,net,rmi,management*}.so) \
-  <(symbols --defined-only "$home/lib/server/libjvm.so")
+for jdk in "$JAVA_HOME" "$JDK_21" "$JDK_25"; do
+  prints '' comm -23 <(symbols -u "$jdk"/lib/lib*.so) <(symbols --defined-only "$home/lib/server/libjvm.so")
+done

@@ -1,3 +1,4 @@
+// jdk: 17 21
 // libraries: asm
 import static org.objectweb.asm.Opcodes.*;
 

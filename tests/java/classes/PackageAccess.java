@@ -1,3 +1,5 @@
+// jdk: 17 21
+// flags: -Djava.security.manager=allow
 // libraries: asm
 import static org.objectweb.asm.Opcodes.*;
 

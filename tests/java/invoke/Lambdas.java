@@ -78,7 +78,8 @@ public class Lambdas implements Opcodes {
         Supplier<String> lambda = capturing(1, "b", 2, (byte) 3);
         Check.equal("1b2.03", lambda.get());
         Class<?> type = lambda.getClass();
-        Check.that(type.getName().matches("Lambdas\\$\\$Lambda\\$\\d+/0x[0-9a-f]{16}"), type.getName());
+        String number = Check.JDK == 17 ? "\\$\\d+" : "";
+        Check.that(type.getName().matches("Lambdas\\$\\$Lambda" + number + "/0x[0-9a-f]{16}"), type.getName());
         Check.that(type.isHidden() && type.isSynthetic() && type.getCanonicalName() == null, "hidden and synthetic");
         Check.same(Lambdas.class, type.getNestHost());
         Check.same(Lambdas.class.getProtectionDomain(), type.getProtectionDomain());

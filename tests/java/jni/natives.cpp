@@ -168,7 +168,7 @@ NATIVE(void, calls)(JNIEnv* env, jclass, jobject object) {
 }
 
 NATIVE(void, classes)(JNIEnv* env, jclass self, jbyteArray bytes, jobject loader) {
-  EXPECT(env->GetVersion() == JNI_VERSION_10);
+  EXPECT(env->GetVersion() >= JNI_VERSION_10);
   jclass base = env->FindClass("JniTable$Base"), derived = env->FindClass("JniTable$Derived");
   EXPECT(env->IsSameObject(env->GetSuperclass(derived), base));
   EXPECT(env->GetSuperclass(env->FindClass("JniTable$Shape")) == nullptr);

@@ -83,7 +83,7 @@ public class ClassQueries {
                 methods);
         Check.equal("java.lang.Comparable<T>", Member.class.getTypeParameters()[0].getBounds()[0].getTypeName());
         Check.equal(0, int[].class.getDeclaredMethods().length + int.class.getDeclaredFields().length);
-        Check.thrown(NoSuchFieldException.class, () -> Class.class.getDeclaredField("signers"));
+        Check.thrown(NoSuchFieldException.class, () -> Module.class.getDeclaredField("vmModule"));
 
         RecordComponent[] components = Square.class.getRecordComponents();
         Check.equal("[int side, java.util.List tags]", Arrays.toString(components));

@@ -78,16 +78,19 @@ public class NativeAccessors {
         Check.equal("false 0 d -1 97 -1 3.0 0.5 o 98",
                 all.invoke("ignored", false, (byte) 0, 'd', (byte) -1, 'a', -1, 3L, 0.5f, "o", 'b'));
         Check.equal((byte) -5, negate.invoke(null, (byte) 5));
-        refused("wrong number of arguments", () -> negate.invoke(null));
+        refused("wrong number of arguments" + (Check.JDK == 17 ? "" : ": 0 expected: 1"), () -> negate.invoke(null));
         refused("argument type mismatch", () -> negate.invoke(null, 5));
-        refused(null, () -> negate.invoke(null, (Object) null));
+        Throwable cause = Check.thrown(IllegalArgumentException.class, () -> negate.invoke(null, (Object) null)).getCause();
+        Check.equal(Check.JDK != 17, cause instanceof NullPointerException);
 
         Derived derived = Derived.class.getDeclaredConstructor(long.class).newInstance(4);
         Check.equal(4L, derived.value);
         Check.equal("derived", find(Base.class, "name").invoke(derived));
         Check.equal("base", find(Base.class, "secret").invoke(derived));
         Check.equal("default", find(Greeter.class, "greet").invoke(derived));
-        refused("object is not an instance of declaring class", () -> find(Base.class, "name").invoke("text"));
+        refused(Check.JDK == 17 ? "object is not an instance of declaring class"
+                : "object of type java.lang.String is not an instance of NativeAccessors$Base",
+                () -> find(Base.class, "name").invoke("text"));
         Check.thrown(NullPointerException.class, () -> find(Base.class, "name").invoke(null));
 
         Throwable wrapped = Check.thrown(InvocationTargetException.class,

@@ -9,6 +9,9 @@ public final class Check {
         void run() throws Throwable;
     }
 
+    /** The version of the class library, for what differs between them. */
+    public static final int JDK = Runtime.version().feature();
+
     public static void that(boolean condition, String what) {
         if (!condition) throw new AssertionError(what);
     }

@@ -1,3 +1,4 @@
+// jdk: 17
 // flags: --add-modules=jdk.incubator.foreign
 // skip: gc
 import java.nio.ByteBuffer;

@@ -1,3 +1,4 @@
+// jdk: 17
 /** The deprecated Thread.stop and Thread.suspend reach a thread wherever it is. */
 @SuppressWarnings({"deprecation", "removal"})
 public class StopAndSuspend {

@@ -13,8 +13,8 @@ public class ThreadLifecycle {
 
     static void mainThread() {
         Thread main = Thread.currentThread();
-        Check.equal("Thread[main,5,main]", main.toString());
-        Check.equal(1L, main.getId());
+        Check.equal("Thread[main,5,main]", main.toString().replaceFirst("#\\d,", ""));
+        Check.equal(Check.JDK == 25 ? 3L : 1L, main.getId());
         Check.equal("system", main.getThreadGroup().getParent().getName());
         Check.that(main.isAlive() && !main.isDaemon(), "alive and not a daemon");
         Check.that(Thread.getAllStackTraces().containsKey(main), "listed");

@@ -25,6 +25,15 @@ public class UnsafeAccess {
         }
     }
 
+    /** Its type is int in one JDK and long in another. */
+    static long base(Class<?> type) {
+        try {
+            return ((Number) Unsafe.class.getMethod("arrayBaseOffset", Class.class).invoke(U, type)).longValue();
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         for (int round = 0; round < 300; round++) fields();
         references();
@@ -62,7 +71,7 @@ public class UnsafeAccess {
         var field = UnsafeAccess.class.getDeclaredField("staticReference");
         U.putReference(U.staticFieldBase(field), U.staticFieldOffset(field), new int[] {1});
         U.compareAndSetReference(old, offset("reference"), null, new int[] {2});
-        U.putReferenceVolatile(array, Unsafe.ARRAY_OBJECT_BASE_OFFSET + Unsafe.ARRAY_OBJECT_INDEX_SCALE, new int[] {3});
+        U.putReferenceVolatile(array, base(Object[].class) + Unsafe.ARRAY_OBJECT_INDEX_SCALE, new int[] {3});
         // Enough garbage for young collections, which find those three only through the write barrier.
         for (int i = 0; i < 3000; i++) array[0] = new byte[30_000];
         Check.equal(new Object[] {new int[] {1}, new int[] {2}, new int[] {3}},
@@ -78,7 +87,7 @@ public class UnsafeAccess {
         U.setMemory(address + 8, 8, (byte) -1);
         U.copySwapMemory(address, address + 2, 8, 2);
         byte[] bytes = new byte[12];
-        U.copyMemory(null, address, bytes, Unsafe.ARRAY_BYTE_BASE_OFFSET, 12);
+        U.copyMemory(null, address, bytes, base(byte[].class), 12);
         U.freeMemory(address);
         Check.equal(new byte[] {1, 2, 2, 1, 4, 3, 6, 5, 8, 7, -1, -1}, bytes);
         Check.thrown(OutOfMemoryError.class, () -> U.allocateMemory(1L << 60));

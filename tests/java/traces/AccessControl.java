@@ -1,3 +1,5 @@
+// jdk: 17 21
+// flags: -Djava.security.manager=allow
 import java.security.AccessControlContext;
 import java.security.AccessControlException;
 import java.security.AccessController;

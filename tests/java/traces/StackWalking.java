@@ -38,7 +38,8 @@ public class StackWalking {
     static void filters() throws Exception {
         Method names = StackWalking.class.getMethod("names", StackWalker.class);
         Check.equal(List.of("names", "filters", "main"), names.invoke(null, WALKER));
-        Check.equal(List.of("names", "invoke0", "invoke", "invoke", "invoke", "filters", "main"),
+        Check.equal(Check.JDK == 17 ? List.of("names", "invoke0", "invoke", "invoke", "invoke", "filters", "main")
+                : List.of("names", "invoke", "invoke", "filters", "main"),
                 names.invoke(null, StackWalker.getInstance(Option.SHOW_REFLECT_FRAMES)));
         Supplier<List<String>> hidden = () -> names(StackWalker.getInstance(Option.SHOW_HIDDEN_FRAMES));
         Supplier<List<String>> plain = () -> names(WALKER);

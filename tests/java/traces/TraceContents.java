@@ -77,7 +77,8 @@ public class TraceContents {
         Check.equal(0, waiter.getStackTrace().length);
         waiter.start();
         while (!names(waiter.getStackTrace()).contains("await")) Thread.yield();
-        List<String> names = names(Thread.getAllStackTraces().get(waiter));
+        List<String> names = names(Thread.getAllStackTraces().get(waiter)).stream()
+                .filter(name -> !name.equals("runWith")).toList();
         release.countDown();
         waiter.join();
         // Unlike a trace, a dump shows the frame of the lambda's hidden class.
