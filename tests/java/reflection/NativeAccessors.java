@@ -88,7 +88,7 @@ public class NativeAccessors {
         Check.equal("derived", find(Base.class, "name").invoke(derived));
         Check.equal("base", find(Base.class, "secret").invoke(derived));
         Check.equal("default", find(Greeter.class, "greet").invoke(derived));
-        refused(Check.JDK == 17 ? "object is not an instance of declaring class"
+        refused(Check.JDK < 25 ? "object is not an instance of declaring class"
                 : "object of type java.lang.String is not an instance of NativeAccessors$Base",
                 () -> find(Base.class, "name").invoke("text"));
         Check.thrown(NullPointerException.class, () -> find(Base.class, "name").invoke(null));

@@ -1,3 +1,4 @@
+// jdk: 17
 // flags: -Xbatch
 // reference: no
 // skip: interpreter baseline optimizer deopt gc verify
