@@ -1,6 +1,7 @@
 # Compiles the programs under java/ and adds a test for each program in each mode.
 set(test_classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
 set(test_libraries ${CMAKE_CURRENT_BINARY_DIR}/lib)
+set(agent_jar ${CMAKE_CURRENT_BINARY_DIR}/agent.jar)
 set(in_scratch_directory ${CMAKE_CURRENT_SOURCE_DIR}/run_test)
 find_file(ASM_JAR asm.jar PATHS /usr/share/java REQUIRED)
 
@@ -71,6 +72,9 @@ function(add_java_test source classes)
   list(JOIN class_path : class_path)
   if("asm" IN_LIST libraries)
     string(APPEND class_path :${ASM_JAR})
+  endif()
+  if("agent" IN_LIST libraries)
+    list(APPEND flags -javaagent:${agent_jar}=some=arguments)
   endif()
   set(exit_expectation "")
   if(exit)
@@ -157,6 +161,12 @@ foreach(version 17 21 25)
     VERBATIM)
   target_sources(java_tests PRIVATE ${classes}.stamp)
 endforeach()
+
+# The agent's classes are among the tests', so its jar has only a manifest.
+set(agent_manifest ${CMAKE_CURRENT_SOURCE_DIR}/java/support/agent.mf)
+add_custom_command(OUTPUT ${agent_jar} COMMAND ${IJEN_JDK}/bin/jar cfm ${agent_jar} ${agent_manifest}
+                   DEPENDS ${agent_manifest})
+target_sources(java_tests PRIVATE ${agent_jar})
 
 # java/AREA/NAME.cpp becomes the JNI library NAME.
 file(GLOB_RECURSE native_sources CONFIGURE_DEPENDS java/*.cpp)

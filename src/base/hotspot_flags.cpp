@@ -50,8 +50,7 @@ constexpr std::string_view kNames =
     " VerifySharedSpaces DumpLoadedClassList BytecodeVerificationLocal BytecodeVerificationRemote"
     " AOTCache AOTCacheOutput AOTMode AOTConfiguration AOTClassLinking"
     // Diagnostics and their files.
-    " UnlockDiagnosticVMOptions UnlockExperimentalVMOptions IgnoreUnrecognizedVMOptions UsePerfData"
-    " PerfDisableSharedMem DisableAttachMechanism StartAttachListener EnableDynamicAgentLoading NativeMemoryTracking"
+    " UnlockDiagnosticVMOptions UnlockExperimentalVMOptions IgnoreUnrecognizedVMOptions NativeMemoryTracking"
     " HeapDumpGzipLevel ErrorFile ErrorFileToStderr ErrorFileToStdout"
     " CreateCoredumpOnCrash ShowMessageBoxOnError OnError OnOutOfMemoryError DisplayVMOutput DisplayVMOutputToStderr"
     " DisplayVMOutputToStdout LogVMOutput LogFile LogCompilation CheckJNICalls FlightRecorder FlightRecorderOptions"

@@ -96,7 +96,9 @@ Problem percentage(Options& target, std::string_view value) {
 }
 
 Problem ignore(Options& /*target*/, std::string_view /*value*/) { return nullptr; }
-Problem refuse_agent(Options& /*target*/, std::string_view /*value*/) { return "Ijen does not run agents"; }
+Problem refuse_recording(Options& /*target*/, std::string_view /*value*/) {
+  return "Ijen does not support flight recordings";
+}
 
 Problem max_heap(Options& target, std::string_view value) {
   if (Problem problem = parse_size(value, target.max_heap)) return problem;
@@ -155,6 +157,29 @@ Problem patch_module(Options& target, std::string_view value) {
   }
   target.patched_modules.emplace_back(name, value.substr(equals + 1));
   return add_numbered_property(target, "jdk.module.patch.", value);
+}
+
+template <bool kIsPath, char kSeparator = '='>
+Problem native_agent(Options& target, std::string_view value) {
+  size_t end = std::min(value.find(kSeparator), value.size());
+  target.agents.push_back(
+      {std::string(value.substr(0, end)), kIsPath, std::string(value.substr(std::min(end + 1, value.size())))});
+  return end == 0 ? "the library is missing" : refusal_of(target.agents.back());
+}
+
+Problem java_agent(Options& target, std::string_view value) {
+  target.agents.push_back({"instrument", false, std::string(value)});
+  return add_numbered_property(target, "jdk.module.addmods.", "java.instrument");
+}
+
+Problem disable_attach(Options& target, std::string_view sign) {
+  target.allow_attach = sign == "-";
+  return nullptr;
+}
+
+Problem disable_counters(Options& target, std::string_view sign) {
+  target.publish_counters &= sign == "-";
+  return nullptr;
 }
 
 Problem append_boot_class_path(Options& target, std::string_view value) {
@@ -365,10 +390,16 @@ constexpr Rule kRules[] = {
     {"-verbose:compilation", Alone, set<&Options::log_compilation, true>},
     {"-verbose:exceptions", Alone, set<&Options::log_exceptions, true>},
 
-    {"-agentlib:", Valued, refuse_agent},
-    {"-agentpath:", Valued, refuse_agent},
-    {"-javaagent:", Valued, refuse_agent},
-    {"-Xrun", Valued, refuse_agent},
+    {"-agentlib:", Valued, native_agent<false>},
+    {"-agentpath:", Valued, native_agent<true>},
+    {"-Xrun", Valued, native_agent<false, ':'>},
+    {"-javaagent:", Valued, java_agent},
+    {"-XX:StartFlightRecording", Valued, refuse_recording},
+    {"DisableAttachMechanism", Switch, disable_attach},
+    {"StartAttachListener", Switch, toggle<&Options::start_attach_listener>},
+    {"EnableDynamicAgentLoading", Switch, toggle<&Options::allow_dynamic_agents>},
+    {"UsePerfData", Switch, toggle<&Options::publish_counters>},
+    {"PerfDisableSharedMem", Switch, disable_counters},
 
     // These tune HotSpot or its logs, or mean nothing to it either.
     {"--illegal-access=", Valued, ignore},
@@ -457,6 +488,11 @@ std::string split_options(std::string_view text, std::vector<std::string>& argum
     }
   }
   return quote == 0 ? "" : "Unmatched quote";
+}
+
+const char* refusal_of(const AgentOption& agent) {
+  bool is_debugger = agent.is_path ? agent.library.ends_with("libjdwp.so") : agent.library == "jdwp";
+  return is_debugger ? "Ijen does not support debuggers" : nullptr;
 }
 
 void set_property(Options& target, std::string_view name, std::string_view value) {

@@ -22,6 +22,9 @@ std::string split_options(std::string_view text, std::vector<std::string>& argum
 // Whether `name`, as in -XX:+name or -XX:name=value, is a HotSpot flag that cannot change a program's result.
 bool is_hotspot_tuning_flag(std::string_view name);
 
+// Why Ijen will not load this agent, or null.
+const char* refusal_of(const AgentOption& agent);
+
 void set_property(Options& target, std::string_view name, std::string_view value);
 const std::string* find_property(const Options& source, std::string_view name);
 

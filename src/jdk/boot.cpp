@@ -13,6 +13,7 @@
 #include "jdk/jni/binding.h"
 #include "jdk/jni/functions.h"
 #include "jdk/jni/native_call.h"
+#include "jdk/jvmti/agents.h"
 #include "optimizer/optimizer.h"
 #include "runtime/boot_path.h"
 #include "runtime/calls.h"
@@ -102,7 +103,7 @@ Result<bool> start_library(Thread& thread) {
 
 std::string boot() {
   if (std::string problem = options.explain ? start_observer() : ""; !problem.empty()) return problem;
-  for (auto step : {find_java_home, load_java_library, open_boot_path, create_heap}) {
+  for (auto step : {find_java_home, load_java_library, open_boot_path, load_agents, create_heap}) {
     if (std::string problem = step(); !problem.empty()) return problem;
   }
   install_fault_handlers();
@@ -126,6 +127,11 @@ void shut_down(Thread& thread) {
   wait_for_non_daemon_threads(thread);
   // Registering a hook loads the class.
   if (shutdown_class.if_loaded() != nullptr && !call_method(thread, run_shutdown_hooks).ok()) take_exception(thread);
+  halt(thread);
+}
+
+void halt(Thread& thread) {
+  announce_vm_death(thread);
   stop_world_forever(thread);
 }
 

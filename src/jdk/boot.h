@@ -11,7 +11,9 @@ namespace ijen {
 // and is left running. Returns a message for the user if that fails, else "".
 std::string boot();
 
-// Waits for the other non-daemon threads, runs the shutdown hooks, and stops every other thread for good.
+// Waits for the other non-daemon threads, runs the shutdown hooks, and halts.
 void shut_down(Thread& thread);
+// Tells agents and tools that the VM ends, and stops every other thread for good.
+void halt(Thread& thread);
 
 }  // namespace ijen

@@ -70,11 +70,14 @@ Bytes class_attribute(const Class& type, std::string_view name) {
 
 Result<Ref> generic_signature(Thread& thread, Class& type) {
   if (type.file == nullptr) return Ref();
-  return attribute_string(thread, *type.file, type.file->attribute("Signature"));
+  const ClassFile& file = *newest_version(type).file;
+  return attribute_string(thread, file, file.attribute("Signature"));
 }
 
 Result<Ref> raw_attribute(Thread& thread, Class& type, std::string_view name) {
-  return attribute_bytes(thread, class_attribute(type, name));
+  Class& version = newest_version(type);
+  if (class_attribute(version, name).data() == nullptr) return Ref();
+  return annotation_bytes(thread, {version, version.file->attributes()}, name);
 }
 
 Result<Ref> signers(Thread& thread, Class& type) {

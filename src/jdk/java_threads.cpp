@@ -5,6 +5,7 @@
 
 #include "base/bits.h"
 #include "base/options.h"
+#include "jdk/jvmti/agents.h"
 #include "jdk/native_interface.h"
 #include "runtime/allocation.h"
 #include "runtime/blocking.h"
@@ -124,6 +125,7 @@ void report_uncaught_exception(Thread& thread) {
 void run_java_thread(Thread& thread) {
   attach_jni(thread);
   name_os_thread(java_thread_name(thread.java_thread).c_str());
+  announce_thread_start(thread);
   if (thread.service != nullptr) {
     thread.service(thread);
   } else if (jdk_version.has_thread_field_holder() || !stillborn_field.get<bool>(thread.java_thread)) {
@@ -225,6 +227,7 @@ void end_java_thread(Thread& thread) {
       Root java_thread(thread, thread.java_thread);
       if (!call_method(thread, exit_method, java_thread).ok()) take_exception(thread);
     }
+    announce_thread_end(thread);
     mark_terminated(thread);
   }
   if (thread.jni != nullptr) detach_jni(thread);
@@ -239,6 +242,8 @@ void wait_for_non_daemon_threads(Thread& thread) {
 Thread* vm_thread_of(Ref java_thread) {
   return std::atomic_ref(*java_thread.field<Thread*>(vm_thread_field.offset())).load();
 }
+
+bool is_thread_object(Ref object) { return is_instance(object, *thread_class.if_loaded()); }
 
 std::string java_thread_name(Ref java_thread) {
   Ref name = name_field.get(java_thread);

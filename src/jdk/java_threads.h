@@ -28,6 +28,7 @@ void wait_for_non_daemon_threads(Thread& thread);
 
 // Null if it has not started or has ended. The answer stays true only while the world is stopped.
 Thread* vm_thread_of(Ref java_thread);
+bool is_thread_object(Ref object);
 std::string java_thread_name(Ref java_thread);
 // A Thread[] of the live threads.
 Result<Ref> all_java_threads(Thread& thread);

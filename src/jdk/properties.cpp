@@ -1,4 +1,6 @@
 // What the VM tells the library about itself and its command line.
+#include "jdk/properties.h"
+
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
@@ -21,6 +23,8 @@ std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
+
+}  // namespace
 
 std::vector<std::pair<std::string, std::string>> system_properties() {
   std::string library_path = environment("LD_LIBRARY_PATH");
@@ -53,6 +57,8 @@ std::vector<std::pair<std::string, std::string>> system_properties() {
   }
   return std::move(all.properties);
 }
+
+namespace {
 
 // The command line is in the encoding of the user's locale, which libjava knows.
 jstring new_platform_string(JNIEnv* env, const std::string& text) {

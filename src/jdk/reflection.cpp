@@ -65,15 +65,15 @@ constinit KnownField component_accessor{kComponent, "accessor"};
 constinit KnownField component_type_annotations{kComponent, "typeAnnotations"};
 
 // Makes the object and fills in what comes from the member's table of attributes.
-Result<Ref> new_member(Thread& thread, MemberClass& member_class, Class& holder, const uint8_t* attributes) {
+Result<Ref> new_member(Thread& thread, MemberClass& member_class, Declaration declaration) {
+  auto [holder, attributes] = declaration;
   const ClassFile& file = *holder.file;
   Class* type = TRY(member_class.type.initialized(thread));
   Root member(thread, TRY(new_instance(thread, *type)));
   member_class.holder.set(member.get(), holder.mirror);
   TRY(set_result(member, member_class.signature,
                  attribute_string(thread, file, file.find_attribute(attributes, "Signature"))));
-  TRY(set_result(member, member_class.annotations,
-                 attribute_bytes(thread, file.find_attribute(attributes, kAnnotations))));
+  TRY(set_result(member, member_class.annotations, annotation_bytes(thread, declaration, kAnnotations)));
   return member.get();
 }
 
@@ -91,9 +91,10 @@ Result<Ref> parameter_types(Thread& thread, const Method& method) {
 
 Result<Ref> exception_types(Thread& thread, const Method& method) {
   std::vector<Class*> types;
-  Bytes attribute = method.holder->file->attribute(method.member_info(), "Exceptions");
+  auto [version, attributes] = newest_declaration(method);
+  Bytes attribute = version.file->find_attribute(attributes, "Exceptions");
   for (size_t at = 2; at + 2 <= attribute.size(); at += 2) {
-    types.push_back(TRY(resolve_class(thread, *method.holder, read_u16(&attribute[at]))));
+    types.push_back(TRY(resolve_class(thread, version, read_u16(&attribute[at]))));
   }
   return new_class_array(thread, types);
 }
@@ -134,8 +135,9 @@ Result<Ref> declared_constructors(Thread& thread, Class& type, bool public_only)
 
 Result<Ref> method_parameters(Thread& thread, Handle executable) {
   const Method& method = method_of_reflected(executable.get());
-  const ClassFile& file = *method.holder->file;
-  Bytes attribute = file.attribute(method.member_info(), "MethodParameters");
+  auto [version, attributes] = newest_declaration(method);
+  const ClassFile& file = *version.file;
+  Bytes attribute = file.find_attribute(attributes, "MethodParameters");
   if (attribute.empty()) return Ref();
   Class* type = TRY(parameter_class.initialized(thread));
   auto count = static_cast<int32_t>((attribute.size() - 1) / 4);
@@ -160,14 +162,11 @@ Result<Ref> method_parameters(Thread& thread, Handle executable) {
 }
 
 Result<Ref> method_type_annotations(Thread& thread, Ref executable) {
-  const Method& method = method_of_reflected(executable);
-  return attribute_bytes(thread, method.holder->file->attribute(method.member_info(), kTypeAnnotations));
+  return annotation_bytes(thread, newest_declaration(method_of_reflected(executable)), kTypeAnnotations);
 }
 
 Result<Ref> field_type_annotations(Thread& thread, Ref reflected) {
-  const Field& field = field_of_reflected(reflected);
-  const ClassFile& file = *field.holder->file;
-  return attribute_bytes(thread, file.attribute(file.fields()[field.index], kTypeAnnotations));
+  return annotation_bytes(thread, newest_declaration(field_of_reflected(reflected)), kTypeAnnotations);
 }
 
 Bytes record_attribute(const Class& type) {
@@ -181,29 +180,31 @@ bool is_record(const Class& type) {
 }
 
 // `row` is a record_component_info.
-Result<Ref> new_record_component(Thread& thread, Class& record, const uint8_t* row) {
-  const ClassFile& file = *record.file;
+Result<Ref> new_record_component(Thread& thread, Class& version, const uint8_t* row) {
+  Class& record = class_of_mirror(version.mirror);
+  const ClassFile& file = *version.file;
   std::string_view name = file.utf8(read_u16(row)), descriptor = file.utf8(read_u16(row + 2));
-  Root component(thread, TRY(new_member(thread, component_class, record, row + 4)));
+  Root component(thread, TRY(new_member(thread, component_class, {version, row + 4})));
   TRY(set_result(component, component_class.name, intern_string(thread, name)));
   TRY(set_result(component, component_type, type_mirror(thread, record, descriptor)));
   if (Method* accessor = record.declared_method(name, concat("()", descriptor))) {
     TRY(set_result(component, component_accessor, reflect_method(thread, *accessor)));
   }
   TRY(set_result(component, component_type_annotations,
-                 attribute_bytes(thread, file.find_attribute(row + 4, kTypeAnnotations))));
+                 annotation_bytes(thread, {version, row + 4}, kTypeAnnotations)));
   return component.get();
 }
 
 Result<Ref> record_components(Thread& thread, Class& record) {
-  Bytes attribute = record_attribute(record);
+  Class& version = newest_version(record);
+  Bytes attribute = record_attribute(version);
   if (attribute.empty()) return Ref();
   TRY(link_class(thread, record));
   Class* type = TRY(component_class.type.load(thread));
   Root components(thread, TRY(new_object_array(thread, *type, read_u16(attribute.data()))));
   const uint8_t* row = attribute.data() + 2;
   for (int32_t i = 0; i < components->length(); ++i) {
-    TRY(set_result(components, i, new_record_component(thread, record, row)));
+    TRY(set_result(components, i, new_record_component(thread, version, row)));
     const uint8_t* attributes = row + 4;
     row = attributes + 2;
     for (Attribute inner : Attributes(attributes)) row = inner.body.data() + inner.body.size();
@@ -217,28 +218,25 @@ Result<Ref> reflect_method(Thread& thread, Method& method) {
   bool is_constructor = method.name().starts_with('<');
   ExecutableClass& fields = is_constructor ? constructor_class : method_class;
   Class& holder = *method.holder;
-  const ClassFile& file = *holder.file;
-  const MemberInfo& info = method.member_info();
-  Root member(thread, TRY(new_member(thread, fields, holder, file.at(info.attributes))));
+  Declaration declaration = newest_declaration(method);
+  Root member(thread, TRY(new_member(thread, fields, declaration)));
   fields.slot.set<int32_t>(member.get(), method.index);
   fields.modifiers.set<int32_t>(member.get(), method.flags & kMethodModifiers);
   TRY(set_result(member, fields.parameter_types, parameter_types(thread, method)));
   if (!is_constructor) {
     TRY(set_result(member, fields.name, intern_string(thread, method.name())));
     TRY(set_result(member, method_return_type, type_mirror(thread, holder, return_type(method.descriptor()))));
-    TRY(set_result(member, method_annotation_default,
-                   attribute_bytes(thread, file.attribute(info, "AnnotationDefault"))));
+    TRY(set_result(member, method_annotation_default, annotation_bytes(thread, declaration, "AnnotationDefault")));
   }
   TRY(set_result(member, fields.exception_types, exception_types(thread, method)));
   TRY(set_result(member, fields.parameter_annotations,
-                 attribute_bytes(thread, file.attribute(info, "RuntimeVisibleParameterAnnotations"))));
+                 annotation_bytes(thread, declaration, "RuntimeVisibleParameterAnnotations")));
   return member.get();
 }
 
 Result<Ref> reflect_field(Thread& thread, Field& field) {
   Class& holder = *field.holder;
-  const uint8_t* attributes = holder.file->at(holder.file->fields()[field.index].attributes);
-  Root member(thread, TRY(new_member(thread, field_class, holder, attributes)));
+  Root member(thread, TRY(new_member(thread, field_class, newest_declaration(field))));
   field_class.slot.set<int32_t>(member.get(), field.index);
   field_class.modifiers.set<int32_t>(member.get(), field.flags & kFieldModifiers);
   field_trusted_final.set(member.get(), is_trusted_final(field));
@@ -262,8 +260,12 @@ bool is_trusted_final(const Field& field) {
   return field.is_final() && (field.is_static() || field.holder->is_hidden || is_record(*field.holder));
 }
 
-Result<Ref> attribute_bytes(Thread& thread, Bytes attribute) {
+Result<Ref> annotation_bytes(Thread& thread, Declaration declaration, std::string_view attribute_name) {
+  Bytes attribute = declaration.version.file->find_attribute(declaration.attributes, attribute_name);
   if (attribute.data() == nullptr) return Ref();
+  std::vector<uint8_t> translated;
+  if (is_version(declaration.version))
+    attribute = translated = annotations_for_reflection(declaration.version, attribute_name, attribute);
   Ref array = TRY(new_primitive_array(thread, Kind::Byte, static_cast<int32_t>(attribute.size())));
   std::memcpy(array.elements<uint8_t>(), attribute.data(), attribute.size());
   return array;

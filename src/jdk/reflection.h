@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "runtime/class_versions.h"
 #include "runtime/known.h"
 #include "runtime/method.h"
 #include "runtime/thread.h"
@@ -24,7 +25,7 @@ Field& field_of_reflected(Ref field);
 bool is_trusted_final(const Field& field);
 
 // Helpers for the natives that read class files. An attribute that is absent gives null.
-Result<Ref> attribute_bytes(Thread& thread, Bytes attribute);
+Result<Ref> annotation_bytes(Thread& thread, Declaration declaration, std::string_view attribute_name);
 Result<Ref> attribute_string(Thread& thread, const ClassFile& file, Bytes attribute);
 Result<Ref> new_class_array(Thread& thread, std::span<Class* const> classes);
 // Stores what an allocation gave, reading `object` only afterwards.

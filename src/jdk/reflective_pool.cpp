@@ -5,6 +5,7 @@
 #include "jdk/reflection.h"
 #include "runtime/allocation.h"
 #include "runtime/class_loader.h"
+#include "runtime/class_versions.h"
 #include "runtime/constant_pool.h"
 #include "runtime/exceptions.h"
 #include "runtime/member_lookup.h"
@@ -30,14 +31,17 @@ Result<Ref> new_pool(Thread& thread, Class& holder) {
 }
 
 Result<Tag> tag_at(Thread& thread, Class& holder, int32_t index) {
-  if (index > 0 && index < holder.file->pool_size) return holder.file->tag(index);
+  if (auto [file, index_there] = reflected_constant(holder, index); file != nullptr) return file->tag(index_there);
   return throw_new(thread, "java/lang/IllegalArgumentException", "Constant pool index out of bounds");
 }
 
 Result<const uint8_t*> entry_at(Thread& thread, Class& holder, int32_t index, Tags allowed) {
   Tag actual = TRY(tag_at(thread, holder, index));
   for (Tag tag : allowed) {
-    if (tag == actual) return holder.file->entry(index);
+    // Only annotations add to a class's first pool, and they use nothing but texts and numbers.
+    if (tag != actual || (index >= holder.file->pool_size && tag > Tag::Double)) continue;
+    auto [file, index_there] = reflected_constant(holder, index);
+    return file->entry(index_there);
   }
   return throw_new(thread, "java/lang/IllegalArgumentException", "Wrong type at constant pool index");
 }
@@ -47,12 +51,14 @@ int32_t pool_size(Thread& /*thread*/, Class& holder) { return holder.file->pool_
 template <class T>
 Result<T> number_at(Thread& thread, Class& holder, int32_t index, Tag tag) {
   TRY(entry_at(thread, holder, index, {tag}));
-  return Value{holder.file->number_bits(index)}.as<T>();
+  auto [file, index_there] = reflected_constant(holder, index);
+  return Value{file->number_bits(index_there)}.as<T>();
 }
 
 Result<Ref> utf8_at(Thread& thread, Class& holder, int32_t index) {
   TRY(entry_at(thread, holder, index, {Tag::Utf8}));
-  return new_string(thread, holder.file->utf8(index));
+  auto [file, index_there] = reflected_constant(holder, index);
+  return new_string(thread, file->utf8(index_there));
 }
 
 Result<Ref> string_at(Thread& thread, Class& holder, int32_t index) {

@@ -1,5 +1,7 @@
 #include "runtime/boot_path.h"
 
+#include <list>
+
 #include "base/check.h"
 #include "base/futex.h"
 #include "base/options.h"
@@ -12,7 +14,8 @@ namespace {
 
 struct BootPath {
   JdkImage image;
-  std::vector<PathEntry> entries;  // Those of -Xbootclasspath/a have no module name.
+  std::list<PathEntry> entries;  // Those of -Xbootclasspath/a have no module name.
+  std::atomic<bool> has_entries{false};
   Mutex entries_mutex;
   std::string problem;
 
@@ -21,10 +24,16 @@ struct BootPath {
     add("", options.boot_class_path_append);
   }
 
+  void add_one(std::string_view module, std::string_view path) {
+    MutexLock lock(entries_mutex);
+    entries.emplace_back(module, path);
+    has_entries = true;
+  }
+
   void add(std::string_view module, std::string_view paths) {
     while (!paths.empty()) {
       std::string_view path = paths.substr(0, paths.find(':'));
-      if (!path.empty()) entries.emplace_back(module, path);
+      if (!path.empty()) add_one(module, path);
       paths.remove_prefix(path.size() < paths.size() ? path.size() + 1 : path.size());
     }
   }
@@ -39,14 +48,16 @@ BootPath& boot_path() {
 
 std::string open_boot_path() { return boot_path().problem; }
 
+void append_to_boot_path(std::string_view path) { boot_path().add_one("", path); }
+
 std::optional<BootClassBytes> read_boot_class(Thread& thread, const Module& module, std::string_view name) {
   BootPath& path = boot_path();
   BootClassBytes found;
-  for (PathEntry& entry : path.entries) {
-    if (entry.module() != module.name) continue;
+  if (path.has_entries) {
     SafeRegion reading(thread);
     MutexLock lock(path.entries_mutex);
-    if (entry.read(concat(name, ".class"), found.bytes)) {
+    for (PathEntry& entry : path.entries) {
+      if (entry.module() != module.name || !entry.read(concat(name, ".class"), found.bytes)) continue;
       found.path_entry = entry.path();
       return found;
     }

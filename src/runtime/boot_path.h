@@ -15,6 +15,8 @@ namespace ijen {
 // Returns a message for the user if the JDK image cannot be read, else "". Only the first call does anything.
 std::string open_boot_path();
 
+void append_to_boot_path(std::string_view path);  // Any thread, any time after that.
+
 struct BootClassBytes {
   std::vector<uint8_t> bytes;
   std::string_view path_entry;  // Empty for the image. It lasts.

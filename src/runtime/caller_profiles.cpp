@@ -114,6 +114,17 @@ void start_caller_profiles(FeedbackVector& root) {
   if (!root.has_planned_profiles.exchange(true)) Planner(root).run();
 }
 
+void for_each_vector(const Class& type, FunctionRef<void(FeedbackVector&)> visit) {
+  for (const Method& first : type.methods) {
+    for (const Method* method = &first; method != nullptr; method = method->successor()) {
+      if (method->feedback == nullptr) continue;
+      visit(*method->feedback);
+      for (CallerProfile* profile = method->feedback->profiles; profile != nullptr; profile = profile->next)
+        visit(*profile->vector);
+    }
+  }
+}
+
 FeedbackVector* find_caller_profile(const FeedbackVector& root, const FeedbackVector* caller, int bci,
                                     const Method& callee) {
   for (const CallerProfile* profile = root.profiles.acquire(); profile != nullptr; profile = profile->next) {

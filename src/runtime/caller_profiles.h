@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/function_ref.h"
 #include "runtime/feedback.h"
 
 // [DESIGN] Profiles for one caller
@@ -22,6 +23,9 @@ struct CallerProfile {
 
 // They live in the root's arena. Never collects.
 void start_caller_profiles(FeedbackVector& root);
+
+// Those of every version of the class's methods, and those of their profiles.
+void for_each_vector(const Class& type, FunctionRef<void(FeedbackVector&)> visit);
 
 // The vector of `callee` for the call at `bci` in `caller`, or null.
 FeedbackVector* find_caller_profile(const FeedbackVector& root, const FeedbackVector* caller, int bci,

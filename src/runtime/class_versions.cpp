@@ -4,7 +4,9 @@
 #include <unordered_map>
 
 #include "base/futex.h"
+#include "classfile/annotations.h"
 #include "classfile/bytecodes.h"
+#include "classfile/comparison.h"
 #include "heap/lifetime.h"
 #include "runtime/class_hooks.h"
 
@@ -14,6 +16,7 @@ namespace {
 struct History {
   Class* newest = nullptr;
   std::vector<uint8_t> initial_bytes;
+  std::vector<ReflectedConstant> added_constants;
 };
 
 constinit Mutex mutex;  // Never held across a safepoint.
@@ -39,6 +42,21 @@ std::vector<uint8_t> bytes_of(const ClassFile& file) {
   return bytes;
 }
 
+// Zero, which names no constant, if the pool is full.
+PoolIndex index_for_reflection(const Class& type, ReflectedConstant wanted) {
+  auto is_wanted = [&](ReflectedConstant each) {
+    return ClassComparison(*each.file, *wanted.file).same_constant(each.index, wanted.index);
+  };
+  for (PoolIndex index = 0; index < type.file->pool_size; ++index) {
+    if (is_wanted({type.file, index})) return index;
+  }
+  std::vector<ReflectedConstant>& added = histories()[&type].added_constants;
+  size_t position = std::ranges::find_if(added, is_wanted) - added.begin();
+  if (type.file->pool_size + position > UINT16_MAX) return 0;
+  if (position == added.size()) added.push_back(wanted);
+  return type.file->pool_size + position;
+}
+
 }  // namespace
 
 Class& newest_version(Class& type) {
@@ -51,6 +69,40 @@ void set_newest_version(Class& type, Class& version) {
   MutexLock lock(mutex);
   histories()[&type].newest = &version;
   type.is_redefined = true;
+}
+
+Declaration newest_declaration(const Method& method) {
+  Class& version = newest_version(*method.holder);
+  size_t index = method.index;
+  if (&version != method.holder) {
+    index = std::ranges::find(version.methods, method.index, &Method::index) - version.methods.begin();
+  }
+  return {version, version.file->at(version.file->methods()[index].attributes)};
+}
+
+Declaration newest_declaration(const Field& field) {
+  Class& version = newest_version(*field.holder);
+  return {version, version.file->at(version.file->fields()[field.index].attributes)};
+}
+
+std::vector<uint8_t> annotations_for_reflection(Class& version, std::string_view attribute_name, Bytes body) {
+  std::vector<uint8_t> bytes(body.begin(), body.end());
+  MutexLock lock(mutex);
+  for_each_annotation_constant(attribute_name, body, [&](size_t at) {
+    PoolIndex index = index_for_reflection(class_of_mirror(version.mirror), {version.file, read_u16(&body[at])});
+    bytes[at] = index >> 8;
+    bytes[at + 1] = index;
+  });
+  return bytes;
+}
+
+ReflectedConstant reflected_constant(const Class& type, int32_t index) {
+  if (index > 0 && index < type.file->pool_size) return {type.file, static_cast<PoolIndex>(index)};
+  if (index <= 0 || !type.is_redefined) return {};
+  MutexLock lock(mutex);
+  const std::vector<ReflectedConstant>& added = histories()[&type].added_constants;
+  size_t position = index - type.file->pool_size;
+  return position < added.size() ? added[position] : ReflectedConstant{};
 }
 
 std::vector<uint8_t> initial_class_file(Class& type) {

@@ -15,7 +15,25 @@ namespace ijen {
 // The class itself unless it has been redefined.
 Class& newest_version(Class& type);
 void set_newest_version(Class& type, Class& version);
+Result<void> link_version(Thread& thread, Class& version);
 inline bool is_version(const Class& origin) { return &class_of_mirror(origin.mirror) != &origin; }
+
+// Where reflection reads a member's attributes.
+struct Declaration {
+  Class& version;
+  const uint8_t* attributes;
+};
+Declaration newest_declaration(const Method& method);
+Declaration newest_declaration(const Field& field);
+
+// Reflection objects keep annotations as bytes and look their constants up later, in one pool for the class. So that
+// pool is the first version's, and it only grows. This gives a version's annotation attribute with indexes into it.
+std::vector<uint8_t> annotations_for_reflection(Class& version, std::string_view attribute_name, Bytes body);
+struct ReflectedConstant {
+  const ClassFile* file;  // Null for an index out of range.
+  PoolIndex index;
+};
+ReflectedConstant reflected_constant(const Class& type, int32_t index);
 
 // The class file that a retransformation starts from.
 std::vector<uint8_t> initial_class_file(Class& type);

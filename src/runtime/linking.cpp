@@ -8,6 +8,7 @@
 #include "runtime/assumptions.h"
 #include "runtime/class_hooks.h"
 #include "runtime/class_loader.h"
+#include "runtime/class_versions.h"
 #include "runtime/exceptions.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/member_lookup.h"
@@ -23,18 +24,20 @@ constexpr uint16_t kFirstVersionWithoutSubroutines = 51;
 
 class LoadedTypes final : public TypeOracle {
  public:
-  LoadedTypes(Thread& thread, Class& type) : thread_(thread), type_(type) {}
+  LoadedTypes(Thread& thread, Class& version)
+      : thread_(thread), type_(class_of_mirror(version.mirror)), file_(*version.file) {}
 
   Type current() override { return &type_; }
   std::string_view current_name() override { return type_.name; }
   Result<Type> load(std::string_view name) override { return TRY(load_class(thread_, *type_.loader, name)); }
   Type super_of(Type type) override { return static_cast<Class*>(type)->super.get(); }
-  const ClassFile& file_of(Type type) override { return *static_cast<Class*>(type)->file; }
+  const ClassFile& file_of(Type type) override { return type == &type_ ? file_ : *static_cast<Class*>(type)->file; }
   bool in_current_package(Type type) override { return static_cast<Class*>(type)->package == type_.package; }
 
  private:
   Thread& thread_;
   Class& type_;
+  const ClassFile& file_;
 };
 
 Result<void> verify(Thread& thread, Class& type) {
@@ -136,6 +139,12 @@ void enter_hierarchy(Class& type) {
 bool is_linked(const Class& type) { return type.state.load(std::memory_order_acquire) != ClassState::Loaded; }
 
 }  // namespace
+
+Result<void> link_version(Thread& thread, Class& version) {
+  if (version.needs_verification) TRY(verify(thread, version));
+  if (version.file->major_version < kFirstVersionWithoutSubroutines) remove_subroutines(version);
+  return {};
+}
 
 Result<void> link_class(Thread& thread, Class& type) {
   if (is_linked(type)) return {};

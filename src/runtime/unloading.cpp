@@ -49,18 +49,6 @@ void visit_frame(const Frame& frame, LifetimeVisitor visitor, SlotVisitor visit_
   for (Lifetime* lifetime : code.lifetimes) visitor(*lifetime);
 }
 
-template <class Visit>
-void for_each_vector(const Class& type, const Visit& visit) {
-  for (const Method& first : type.methods) {
-    for (const Method* method = &first; method != nullptr; method = method->successor()) {
-      if (method->feedback == nullptr) continue;
-      visit(*method->feedback);
-      for (CallerProfile* profile = method->feedback->profiles; profile != nullptr; profile = profile->next)
-        visit(*profile->vector);
-    }
-  }
-}
-
 void forget_in_survivor(ClassGroup& group, const DeadMetadata& dead) {
   for (Class* type = group.newest_class(); type != nullptr; type = type->next_in_group) {
     if (dead.contains(type->sole_implementor.get())) type->sole_implementor = nullptr;

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "base/jdk_version.h"
@@ -10,6 +11,7 @@
 #include "jdk/builtins.h"
 #include "jdk/jni/functions.h"
 #include "jdk/jni/native_call.h"
+#include "jdk/jvmti/agents.h"
 #include "runtime/calls.h"
 #include "runtime/class_loader.h"
 #include "runtime/member_lookup.h"
@@ -85,12 +87,17 @@ Result<Value> ask_loader(Thread& thread, Method& method, std::string_view symbol
 
 Result<void*> find_function(Thread& thread, Method& method) {
   std::vector<std::string> symbols = symbols_of(method);
+  if (const Method* wrapper = wrapper_of_native(method))
+    std::ranges::copy(symbols_of(*wrapper), back_inserter(symbols));
   ClassLoader& loader = *method.holder->loader;
   for (const std::string& symbol : symbols) {
     if (void* function = loader.is_boot() ? find_in_java_library(symbol.c_str()) : nullptr) return function;
   }
   for (const std::string& symbol : symbols) {
     if (void* function = TRY(ask_loader(thread, method, symbol)).as<void*>()) return function;
+  }
+  for (const std::string& symbol : symbols) {
+    if (void* function = find_in_agents(symbol.c_str())) return function;
   }
   return throw_new(thread, "java/lang/UnsatisfiedLinkError", concat('\'', method.source_signature(), '\''));
 }
@@ -112,6 +119,7 @@ Result<bool> register_one(Thread& thread, Class& type, const JNINativeMethod& en
         thread, "java/lang/NoSuchMethodError",
         concat("Method '", type.java_name(), '.', entry.name, entry.signature, "' name or signature does not match"));
   }
+  if (Method* wrapped = method->kind == MethodKind::Bytecode ? native_wrapped_by(*method) : nullptr) method = wrapped;
   if (method->kind != MethodKind::Native) {
     return throw_new(thread, "java/lang/NoSuchMethodError",
                      concat("Method '", method->source_signature(), "' is not declared as native"));
@@ -148,7 +156,8 @@ std::string load_java_library() {
 void* find_in_java_library(const char* symbol) { return dlsym(java_library, symbol); }
 
 Result<Value> link_native(Thread& thread, Method& method, Arguments arguments) {
-  NativeHandler handler = find_builtin(method);
+  const Method* wrapper = wrapper_of_native(method);
+  NativeHandler handler = find_builtin(wrapper != nullptr ? *wrapper : method);
   if (handler == nullptr) {
     void* function = bound_function(method);
     handler = prepare_native_call(method, function != nullptr ? function : TRY(find_function(thread, method)));

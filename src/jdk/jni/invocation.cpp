@@ -1,4 +1,6 @@
 // The invocation interface: how a launcher, or any other program, starts, joins and ends the VM.
+#include <jvmti.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -7,7 +9,7 @@
 #include "jdk/boot.h"
 #include "jdk/java_threads.h"
 #include "jdk/jni/functions.h"
-#include "runtime/safepoint.h"
+#include "jdk/jvmti/agents.h"
 
 namespace ijen {
 namespace {
@@ -69,6 +71,7 @@ jint attach(void** env, const JavaVMAttachArgs* given, bool daemon) {
     return JNI_ERR;
   }
   *env = &thread.jni->env;
+  announce_thread_start(thread);
   thread.enter_safe_region();
   return JNI_OK;
 }
@@ -90,6 +93,8 @@ jint detach_current_thread(JavaVM* /*vm*/) {
 jint get_env(JavaVM* /*vm*/, void** env, jint version) {
   Thread* thread = attached_thread();
   *env = nullptr;
+  if ((version & JVMTI_VERSION_MASK_INTERFACE_TYPE) == JVMTI_VERSION_INTERFACE_JVMTI)
+    return create_jvmti_environment(env, version);
   if (thread == nullptr) return JNI_EDETACHED;
   if (!is_supported_jni_version(version)) return JNI_EVERSION;
   *env = &thread->jni->env;
@@ -153,6 +158,7 @@ JVM_ENTRY jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* arguments) {
   *vm = &java_vm;
   *env = &thread.jni->env;
   life = Life::Running;
+  announce_vm_start(thread);
   thread.enter_safe_region();
   return JNI_OK;
 }
@@ -163,7 +169,7 @@ JVM_ENTRY void JVM_BeforeHalt() {}
 JVM_ENTRY void JVM_Halt(jint status) {
   Thread& thread = *Thread::current();
   thread.leave_safe_region();
-  stop_world_forever(thread);
+  halt(thread);
   // The destructors of native libraries run next, and must be told that it is too late to call Java.
   life = Life::Over;
   if (exit_hook != nullptr) exit_hook(status);

@@ -90,7 +90,7 @@ class StackPrinter {
     }
     const UnoptimizedFrame& header = UnoptimizedFrame::of(frame_);
     Method* method = header.method;
-    if (method == &method->holder->methods[method->index]) {
+    if (method->hash == method->holder->methods[method->index].hash) {
       print("  %-12s %s (if interpreted, bci %ld)\n", "perhaps in", method->qualified_name().c_str(),
             header.instruction - method->code_body - Code::kBytecodeOffset);
     }

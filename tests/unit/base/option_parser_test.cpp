@@ -33,7 +33,7 @@ TEST(OptionParser, ReadsSizesInEveryUnit) {
 TEST(OptionParser, NamesAMalformedValue) {
   for (const char* option :
        {"-Xmx", "-Xmxm", "-Xmx1.5g", "-Xmx512MB", "-Xmx-1", "-Xmx1k", "-Xms99999999999t", "-Xss1k", "-Xtier:fast",
-        "-Xstress:gc=0", "-XX:MaxRAMPercentage=101", "-XX:MaxRAMPercentage=", "--patch-module=m", "-javaagent:a.jar"}) {
+        "-Xstress:gc=0", "-XX:MaxRAMPercentage=101", "-XX:MaxRAMPercentage=", "--patch-module=m", "-agentlib:jdwp"}) {
     EXPECT_TRUE(problem({option}).starts_with(std::string("Invalid option ") + option + ": ")) << option;
   }
   EXPECT_NE(problem({"-Xms2g", "-Xmx1g"}), "");
