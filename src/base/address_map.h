@@ -9,10 +9,13 @@
 // address is a 32-bit immediate. The first gigabyte stays free for a host program that is not position-independent.
 namespace ijen::address_map {
 
-constexpr uintptr_t kCardTable = 0x4200'0000;  // One byte for each 512 bytes of the whole map.
+constexpr uintptr_t kSavedSites = 0x4000'0000;  // What the start-up cache knows of the code at kSavedCode.
+constexpr uintptr_t kCardTable = 0x4200'0000;   // One byte for each 512 bytes of the whole map.
 constexpr uintptr_t kCode = 0x4600'0000;
+constexpr uintptr_t kSavedCode = 0x5200'0000;
 constexpr uintptr_t kMetaspace = 0x5400'0000;
-constexpr uintptr_t kFixedSpace = 0x7800'0000;  // Objects that never move: class mirrors, with their static fields.
+constexpr uintptr_t kLasting = 0x7800'0000;  // Metadata that has the same address in every run; see runtime/lasting.h.
+constexpr uintptr_t kFixedSpace = 0x7C00'0000;  // Objects that never move: class mirrors, with their static fields.
 constexpr uintptr_t kHeap = 0x8000'0000;        // The old generation, then the young one.
 constexpr uintptr_t kEnd = 0x8'0000'0000;
 

@@ -372,6 +372,16 @@ constexpr Rule kRules[] = {
     {"-Xexplain:", Valued, explain_to},
     {"-Xexplain-sources:", Valued, text<&Options::explain_sources>},
 
+    {"-Xcache:off", Alone, set<&Options::cache_use, CacheUse::Off>},
+    {"-Xcache:readonly", Alone, set<&Options::cache_use, CacheUse::Read>},
+    {"-Xcache:list", Alone, set<&Options::cache_use, CacheUse::List>},
+    {"-Xcache:clear", Alone, set<&Options::cache_use, CacheUse::Clear>},
+    {"-Xcache:dir=", Valued, text<&Options::cache_directory>},
+    {"-Xcache:limit=", Valued, size<&Options::cache_limit>},
+    {"-Xcache:train", Alone, set<&Options::trains_cache, true>},
+    {"-Xcache:base=", Valued, text<&Options::base_image_path>},
+    {"-verbose:cache", Alone, set<&Options::log_cache, true>},
+
     {"-Xstress:gc", Alone, set<&Options::stress_gc, 1>},
     {"-Xstress:gc=", Valued, positive<&Options::stress_gc>},
     {"-Xstress:verify", Alone, set<&Options::verify_heap, true>},

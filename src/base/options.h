@@ -11,6 +11,8 @@ namespace ijen {
 enum class Tier : uint8_t { Interpreter, Baseline, Optimizer };
 enum class Verification : uint8_t { None, Remote, All };
 
+enum class CacheUse : uint8_t { Off, Read, ReadAndWrite, List, Clear };
+
 // One -ea:NAME or -da:NAME.
 struct AssertionDirective {
   std::string name;  // With dots, and without the "..." of a package. The unnamed package is "".
@@ -76,6 +78,13 @@ struct Options {
   bool allow_dynamic_agents = true;
   bool start_attach_listener = false;  // Without waiting for a tool to ask.
   bool publish_counters = true;        // The file by which `jps` finds the process.
+
+  CacheUse cache_use = CacheUse::ReadAndWrite;
+  std::string cache_directory;  // Empty for the user's own.
+  size_t cache_limit = size_t{1} << 30;
+  bool trains_cache = false;    // Save at exit however little is new, and take the time to compile all that is warm.
+  std::string base_image_path;  // If set, the run adds what it learns of the JDK to this base image.
+  bool log_cache = false;
 
   Tier highest_tier = Tier::Optimizer;
   int32_t baseline_threshold = 24;     // Calls plus loop iterations in the interpreter.

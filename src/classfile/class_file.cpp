@@ -53,11 +53,18 @@ Bytes ClassFile::find_attribute(const uint8_t* table, std::string_view name) con
 
 Bytes ClassFile::attribute(std::string_view name) const { return find_attribute(attributes(), name); }
 
+// In an excerpt, the offset of the whole body comes before each copy.
+Code ClassFile::whole_code(Code code) const {
+  const uint8_t* body = code.bytes().data() - Code::kBytecodeOffset;
+  if (whole_ == 0 || body < at(0) || body >= at(block_size)) return code;
+  return Code(at(read_u32(body - 4)));
+}
+
 int ClassFile::line_number(Code code, int bci) const {
   int best_start = 0;
   int best_line = -1;
   // A method may have several tables, and their rows come in any order.
-  for (Attribute attribute : Attributes(code.attributes())) {
+  for (Attribute attribute : Attributes(whole_code(code).attributes())) {
     if (utf8(attribute.name) != "LineNumberTable") continue;
     for (size_t row = 2; row + 4 <= attribute.body.size(); row += 4) {
       int start = read_u16(&attribute.body[row]);

@@ -113,7 +113,9 @@ class Code {
 
 class ClassFile {
  public:
+  uint64_t content_hash;  // Of the file's bytes, if the parser was given it.
   uint32_t block_size;
+  uint32_t file_size;
   uint16_t major_version, minor_version;
   uint16_t flags, hints;
   PoolIndex this_class, super_class;
@@ -122,8 +124,19 @@ class ClassFile {
   // instruction's two zero bytes (big-endian).
   uint16_t dynamic_site_count;
   bool has_malformed_dynamic_site;  // Some instruction's two bytes were not zero, which the verifier must refuse.
+  bool is_checked : 1, is_privileged : 1, is_from_library : 1;  // As ParseOptions had them.
+  // Only an excerpt knows these, so that nobody need search the methods that it leaves out.
+  bool lacks_subroutines : 1;
+  bool lacks_late_puts : 1;  // No instruction outside an initializer writes a field with a name of one of its finals.
 
-  const uint8_t* at(uint32_t offset) const { return reinterpret_cast<const uint8_t*>(this) + offset; }
+  const uint8_t* at(uint32_t offset) const {
+    return reinterpret_cast<const uint8_t*>(this) + static_cast<int32_t>(offset);
+  }
+
+  // An excerpt (see excerpt.h) answers as the block that it was made from does, but it holds neither the file's bytes
+  // in order nor the attributes of code. These two lead to them.
+  const ClassFile& whole() const { return *table<ClassFile>(whole_); }
+  Code whole_code(Code code) const;
 
   std::string_view name() const { return class_name(this_class); }
   std::span<const PoolIndex> interfaces() const { return {table<PoolIndex>(interfaces_), interface_count_}; }
@@ -172,6 +185,7 @@ class ClassFile {
 
  private:
   friend class BlockBuilder;
+  friend class ExcerptBuilder;
 
   template <class T>
   const T* table(uint32_t offset) const {
@@ -179,7 +193,7 @@ class ClassFile {
   }
 
   uint16_t interface_count_, field_count_, method_count_, bootstrap_count_;
-  uint32_t interfaces_, members_, bootstraps_, attributes_;
+  uint32_t interfaces_, members_, bootstraps_, attributes_, whole_;
 };
 
 struct Attribute {

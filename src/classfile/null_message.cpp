@@ -152,7 +152,7 @@ class Origins {
 
   std::string local_name(Instruction load, const State& state) const {
     const int slot = load.local();
-    for (Attribute table : Attributes(code_.attributes())) {
+    for (Attribute table : Attributes(file_.whole_code(code_).attributes())) {
       if (file_.utf8(table.name) != "LocalVariableTable") continue;
       for (size_t offset = 2; offset < table.body.size(); offset += 10) {
         const uint8_t* row = &table.body[offset];

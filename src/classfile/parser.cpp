@@ -173,6 +173,12 @@ class BlockBuilder {
     header_.interfaces_ = header_.bootstraps_ + sizeof(uint32_t) * header_.bootstrap_count_;
     header_.block_size = header_.interfaces_ + sizeof(PoolIndex) * header_.interface_count_;
 
+    header_.content_hash = options_.content_hash;
+    header_.file_size = bytes_.size();
+    header_.is_checked = options_.check_format;
+    header_.is_privileged = options_.privileged;
+    header_.is_from_library = options_.from_library;
+
     file_ = new (allocate(header_.block_size)) ClassFile(header_);
     std::memcpy(writable(sizeof(ClassFile)), pool_.get(), sizeof(uint32_t) * header_.pool_size);
     *writable(bytes_offset_ - 1) = 0;

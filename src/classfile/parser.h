@@ -19,6 +19,8 @@ struct ParseOptions {
   bool check_format = true;        // Without it, only what keeps the parser inside the bytes is checked.
   bool privileged = false;         // Honour the VM's annotations.
   bool enable_preview = false;
+  bool from_library = false;  // The bytes are those in the JDK's module image.
+  uint64_t content_hash = 0;
 };
 
 // Builds the flat block in the memory that `allocate` gives (once, 8-aligned). Returns null and fills `error` on

@@ -27,7 +27,7 @@ struct MetaArena::RootBlock {
 
 namespace {
 
-constexpr size_t kCapacity = address_map::kFixedSpace - address_map::kMetaspace;
+constexpr size_t kCapacity = address_map::kLasting - address_map::kMetaspace;
 // Classes that are already defined keep allocating, for feedback and linking, and must never be refused.
 constexpr size_t kHeadroom = 48 * kMegabyte;
 constexpr size_t kSmallestChunk = kKilobyte, kLargestSharedChunk = 64 * kKilobyte;
@@ -46,7 +46,7 @@ class ChunkPool {
       *chunk = {};
       return low_address(chunk);
     }
-    if (!reserve_metaspace() || size > address_map::kFixedSpace - top_) fatal("out of metaspace");
+    if (!reserve_metaspace() || size > address_map::kLasting - top_) fatal("out of metaspace");
     return std::exchange(top_, top_ + size);
   }
 
@@ -56,6 +56,8 @@ class ChunkPool {
     Low<Released>& list = list_for(size);
     list = new (pointer_to(start)) Released{list, size};
   }
+
+  uint32_t top() const { return top_; }
 
  private:
   struct Released {
@@ -107,6 +109,14 @@ void* MetaArena::allocate_locked(size_t bytes, size_t alignment) {
   keep_if_larger({room_.top, start});
   room_.top = start + bytes;
   return pointer_to(start);
+}
+
+void MetaArena::charge(size_t bytes) {
+  MutexLock guard(lock);
+  used_ += bytes;
+  committed_ += bytes;
+  adjust(total_used, bytes);
+  adjust(total_committed, bytes);
 }
 
 void MetaArena::keep_if_larger(Room leftover) {
@@ -188,10 +198,15 @@ bool reserve_metaspace() {
   static const bool reserved = [] {
     if (!reserve_at(address_map::kMetaspace, kCapacity)) return false;
     // Even an empty program fills more than one huge page, which is far cheaper to fault in than 512 small ones.
-    prefer_huge_pages(address_map::kMetaspace, address_map::kFixedSpace);
+    prefer_huge_pages(address_map::kMetaspace, address_map::kLasting);
     return true;
   }();
   return reserved;
+}
+
+bool is_in_metaspace(uint32_t address) {
+  MutexLock guard(lock);
+  return address >= address_map::kMetaspace && address < pool.top();
 }
 
 size_t metaspace_used() { return total_used.load(std::memory_order_relaxed); }

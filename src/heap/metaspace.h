@@ -43,6 +43,9 @@ class MetaArena {
   // The same, but a full collection clears it if nothing else keeps its object.
   Ref* new_weak_root(Ref value) { return add_root(weak_root_blocks_, value); }
 
+  // Counts metadata of the arena's classes that lives elsewhere.
+  void charge(size_t bytes);
+
   // Frees all of the arena's memory and forgets its roots. No destructor runs.
   void release();
 
@@ -79,6 +82,7 @@ class MetaArena {
 
 // Takes the metaspace's part of the address map; false if that is in use. Only the first call does anything.
 bool reserve_metaspace();
+bool is_in_metaspace(uint32_t address);  // In the part that has been handed out.
 size_t metaspace_used();
 size_t metaspace_committed();
 // Whether a class may still be defined: false near the end of the space, or past options.max_metaspace.

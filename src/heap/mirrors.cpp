@@ -9,12 +9,18 @@ namespace {
 
 constinit Mutex lock;
 constinit FreeRanges* freed = nullptr;
+constinit uint32_t end_of_set_aside = 0;
 
 }  // namespace
 
-Ref allocate_fixed(size_t bytes) {
+void set_aside_fixed(uint32_t end) {
+  end_of_set_aside = end;
+  spaces.fixed.claim(end - spaces.fixed.top());
+}
+
+Ref allocate_fixed(size_t bytes, uint32_t address) {
   MutexLock guard(lock);
-  uintptr_t start = freed != nullptr ? freed->take(bytes) : 0;
+  uintptr_t start = address == 0 && freed != nullptr ? freed->take(bytes) : address;
   Ref object = object_at(start != 0 ? start : spaces.fixed.claim(bytes));
   if (object) object_starts.record(object, bytes);
   return object;
@@ -27,7 +33,7 @@ void free_unreached_mirrors() {
     size_t bytes = size_of_mirror(mirror);
     std::memset(mirror.address(), 0, bytes);
     object_starts.bits_of_card(mirror.bits() >> 6) &= ~(uint64_t{1} << (mirror.bits() & 63));
-    freed->add(address_of(mirror), bytes);
+    if (address_of(mirror) >= end_of_set_aside) freed->add(address_of(mirror), bytes);
   });
 }
 

@@ -7,7 +7,11 @@
 namespace ijen {
 
 // Never collects. The memory is zeroed, and must be filled in before the next safepoint. Null if the space is full.
-Ref allocate_fixed(size_t bytes);
+// `address` is zero, or the start of a range among those set aside.
+Ref allocate_fixed(size_t bytes, uint32_t address = 0);
+
+// Keeps the space below `end` for mirrors whose addresses are known in advance. It must still be empty.
+void set_aside_fixed(uint32_t end);
 
 template <class Visit>
 void for_each_mirror(const Visit& visit) {

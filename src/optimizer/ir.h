@@ -29,6 +29,7 @@ namespace ijen::ir {
 struct Block;
 struct FrameState;
 struct Loop;
+class Portability;
 
 constexpr Rep rep_of(Kind kind) {
   constexpr Rep kReps[] = {Rep::Int,   Rep::Int,  Rep::Int,    Rep::Int, Rep::Int,
@@ -251,6 +252,7 @@ class Graph {
   ArenaVector<Activation> activations;  // The first stands for none.
   ArenaVector<CodePosition> positions;  // The back end fills this for an observer.
   Origin origin;                        // Of the nodes that are made now.
+  Portability* portability = nullptr;   // Set if the code is for later runs; see portable.h.
   uint32_t node_count = 0;
   Alias alias_count = alias::kScopedValueCache + 1;
 

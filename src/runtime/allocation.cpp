@@ -79,9 +79,9 @@ Result<Ref> new_multi_array(Thread& thread, Class& array_type, std::span<const i
   return new_nested_arrays(thread, array_type, lengths);
 }
 
-Result<Ref> new_mirror(Thread& thread, Class& class_class, Class& mirrored, uint32_t bytes,
-                       uint32_t static_references) {
-  Ref mirror = allocate_fixed(align_up(bytes, 8));
+Result<Ref> new_mirror(Thread& thread, Class& class_class, Class& mirrored, uint32_t bytes, uint32_t static_references,
+                       uint32_t address) {
+  Ref mirror = allocate_fixed(align_up(bytes, 8), address);
   if (!mirror) return throw_out_of_memory(thread, "Metaspace");
   mirror.set(0, low_address(&class_class));
   mirror.set(mirror_layout::kClassOffset, low_address(&mirrored));

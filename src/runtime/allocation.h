@@ -13,7 +13,8 @@ Result<Ref> new_primitive_array(Thread& thread, Kind element, int32_t length);
 Result<Ref> new_object_array(Thread& thread, Class& component, int32_t length);
 Result<Ref> new_multi_array(Thread& thread, Class& array_type, std::span<const int32_t> lengths);
 // In the fixed space, zeroed, with its header and the words of mirror_layout filled. Every mirror is a root.
-Result<Ref> new_mirror(Thread& thread, Class& class_class, Class& mirrored, uint32_t bytes, uint32_t static_references);
+Result<Ref> new_mirror(Thread& thread, Class& class_class, Class& mirrored, uint32_t bytes, uint32_t static_references,
+                       uint32_t address);
 Result<Ref> clone_object(Thread& thread, Handle object);  // Object.clone, with its check.
 // For compiled code, of an object that is Cloneable. Null unless it is a plain instance that fits the buffer.
 Ref clone_if_simple(AllocationBuffer& buffer, Ref object);

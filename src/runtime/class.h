@@ -93,6 +93,7 @@ class alignas(kClassAlignment) Class : public Shape {
   bool declares_default = false;       // An interface with an instance method that has a body.
   bool inherits_default = false;       // Some interface in all_interfaces declares one.
   std::atomic<uint16_t> modifiers{0};  // Remembers the answer of class_modifiers.
+  uint16_t number = 0;                 // Zero unless the class is lasting; see lasting.h.
 
   // Each entry is a class's method, perhaps an abstract one. Methods of interfaces are never here, default or not.
   Low<Method>* vtable() { return reinterpret_cast<Low<Method>*>(this + 1); }

@@ -78,9 +78,11 @@ struct ClassDefinition {
   std::string_view source;
   Class* nest_host = nullptr;  // Of a hidden nestmate.
   bool hidden = false;
-  bool weak = false;        // Of a hidden class: it may be unloaded before its loader.
-  bool privileged = false;  // Honour the VM's annotations whatever the loader.
-  bool trusted = false;     // Made by the VM: not verified.
+  bool weak = false;                  // Of a hidden class: it may be unloaded before its loader.
+  bool privileged = false;            // Honour the VM's annotations whatever the loader.
+  bool trusted = false;               // Made by the VM: not verified.
+  bool from_library = false;          // The bytes are those in the JDK's module image.
+  const ClassFile* parsed = nullptr;  // From the start-up cache, in place of the bytes.
 };
 Result<Class*> define_class(Thread& thread, ClassLoader& loader, const ClassDefinition& definition);
 

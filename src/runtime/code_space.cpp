@@ -16,7 +16,7 @@
 namespace ijen {
 namespace {
 
-constexpr size_t kCapacity = address_map::kMetaspace - address_map::kCode;
+constexpr size_t kCapacity = address_map::kSavedCode - address_map::kCode;
 constexpr size_t kStep = 128 * kKilobyte;
 
 std::mutex mutex;
@@ -68,7 +68,7 @@ void free_code(const uint8_t* code, size_t bytes) {
 uint8_t* writable(const uint8_t* code) { return writable_base + (code - executable_base()); }
 
 bool is_generated_code(const void* address) {
-  return reinterpret_cast<uintptr_t>(address) - address_map::kCode < kCapacity;
+  return reinterpret_cast<uintptr_t>(address) - address_map::kCode < address_map::kMetaspace - address_map::kCode;
 }
 
 size_t code_space_used() {

@@ -12,6 +12,7 @@ struct Engine {
   uint64_t (*call_java)(Thread*, Method*);  // With every argument slot in Thread::arguments.
   const uint8_t *interpreter_entry, *native_entry, *abstract_entry, *linker_entry, *failed_call_entry;
   const uint8_t* forwarding_entry;  // Of a method that has been replaced.
+  const uint8_t* restart_call;      // Enters the Method in the result register, with Thread::arguments.
   const uint8_t *resume_at_entry, *resume_at_bytecode, *resume_throw, *resume_throw_at_entry;
   const uint8_t* resume_after_call[2];                 // After an invoke of three bytes, and of five.
   BaselineCode* (*compile_baseline)(FeedbackVector&);  // Null if the code space is full.

@@ -70,6 +70,7 @@ enum class Surprise : uint8_t {
   Unreached,
   LoopPredicate,
   WrongValue,
+  NotReady,  // Saved code has come to a class before this run has. It is never recorded.
 };
 
 // Baseline code, and where a frame that is already built can enter it: the entry, loop heads and handlers.
@@ -115,6 +116,7 @@ class FeedbackVector {
   Low<Method> owner;  // Other than `method` in a CallerProfile.
   Low<CallerProfile> profiles;
   std::atomic<bool> has_planned_profiles{false};
+  std::atomic<bool> is_recalled{false};  // The start-up cache has added what earlier runs saw.
   bool not_optimizable = false;
   std::atomic<bool> queued{false};  // For the optimizer's use.
 

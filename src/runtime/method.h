@@ -59,6 +59,7 @@ class Method {
   Kind result = Kind::Void;
   bool is_overridden = false;                  // By a method of a linked class; changed only inside change_hierarchy.
   uint8_t intrinsic = 0;                       // For the optimizer's use.
+  uint8_t saved_code_tries = 0;                // How often to ask the start-up cache for code before warming up.
   Low<const char> made_name, made_descriptor;  // Of a method that the VM made, each ending with a zero byte.
   uint32_t hash = 0;                           // member_hash of a declared method.
   struct Versions {                            // Low addresses, zero until a redefinition; see class_versions.h.

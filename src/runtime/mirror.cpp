@@ -23,7 +23,7 @@ constinit KnownField primitive_field{"java/lang/Class", "primitive"};
 
 Result<void> create_mirror(Thread& thread, Class& type) {
   StaticLayout layout = lay_out_static_fields(type, *core.class_class);
-  type.mirror = TRY(new_mirror(thread, *core.class_class, type, layout.mirror_bytes, layout.reference_count));
+  type.mirror = TRY(new_mirror(thread, *core.class_class, type, layout.mirror_bytes, layout.reference_count, 0));
   loader_field.set(type.mirror, type.loader->java_loader());
   if (type.is_array()) {
     component_field.set(type.mirror, type.component->mirror);

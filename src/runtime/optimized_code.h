@@ -66,6 +66,7 @@ class OptimizedCode {
   uint32_t frame_size = 0;
   Low<const uint8_t> deoptimization_entry;  // What an overwritten marker calls.
   Low<const uint8_t> details;
+  uint32_t details_size = 0;
   Low<OptimizedCode> next_osr;
   std::span<const Site> sites;             // In the order of their addresses.
   std::span<const NullFault> null_faults;  // Likewise.
@@ -75,6 +76,8 @@ class OptimizedCode {
   std::span<const Low<const Method>> bodies;  // Those of Assumption::not_replaced.
   bool has_frames = false;                    // During a full collection.
 
+  bool is_saved() const { return low_address(start) >= address_map::kSavedCode; }  // By an earlier run.
+  bool is_in_use() const { return state_.load(std::memory_order_relaxed) == State::InUse; }
   bool is_invalid() const { return state_.load(std::memory_order_relaxed) == State::Invalid; }
 
   void publish();          // Only install_code calls this.

@@ -71,6 +71,10 @@ class Thread {
   Ref scoped_value_cache;
   uint64_t frames_unwound = 0;  // By the exception in flight; counted only for an observer.
 
+  // For saved code; see lasting.h.
+  int32_t saved_code_ticks = 0;
+  uint8_t readiness_needed = 3;
+
   Root* roots = nullptr;
   JniThread* jni = nullptr;
   uint64_t allocated_bytes = 0;  // Including the whole of the current buffer.

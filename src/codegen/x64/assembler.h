@@ -61,6 +61,9 @@ class Assembler : public Xbyak::CodeGenerator {
   // Copies the code into the code space. Null if that is full. `name` is for `perf`.
   const uint8_t* install(std::string_view name);
 
+  // The offsets of the displacements that lead out of the code, which must change if it is moved.
+  const std::vector<uint32_t>& code_references() const { return code_references_; }
+
   using CodeGenerator::call;
   using CodeGenerator::jmp;
   using CodeGenerator::L;

@@ -232,6 +232,11 @@ class StubGenerator : MacroAssembler {
     mov(rdx, rbx);
     jmp(runtime(RuntimeCall::ThrowAbstract));
 
+    begin(engine.restart_call);
+    mov(ebx, eax);
+    load_arguments();
+    jmp(qword[rbx + offsetof(Method, entry)]);
+
     begin(engine.forwarding_entry);
     mov(ebx, dword[rbx + offsetof(Method, versions.successor)]);
     jmp(qword[rbx + offsetof(Method, entry)]);
