@@ -4,6 +4,7 @@
 #include "base/jdk_version.h"
 #include "base/text.h"
 #include "jdk/builtins.h"
+#include "jdk/foreign_linker.h"
 #include "jdk/reflection.h"
 #include "runtime/allocation.h"
 #include "runtime/assumptions.h"
@@ -161,8 +162,12 @@ Result<bool> resolve_method_name(Thread& thread, Handle member, const MemberRequ
   }
   Bytecode use = instruction_for(kind_of_member(member.get()));
   Method* method = TRY(resolve_method(thread, request.caller, request.named, request.name, request.descriptor, use));
-  if (is_signature_polymorphic(*method)) method = intrinsic_linker(*method, request.descriptor);
-  if (method == nullptr) return false;
+  if (is_signature_polymorphic(*method)) {
+    method = intrinsic_linker(*method, request.descriptor);
+    if (method == nullptr) return false;
+    // The library resolves this here before it writes a lambda form that calls it.
+    if (method->kind == MethodKind::Native) TRY(prepare_link_to_native(thread, *method));
+  }
   ReferenceKind kind =
       use == Bytecode::invokespecial ? ReferenceKind::InvokeSpecial : call_kind(*method, request.named);
   TRY(set_method(thread, member, *method, request.named, kind));

@@ -18,7 +18,15 @@ bool has_trusted_finals(const Class& holder) {
   if (!holder.loader->is_boot()) return false;
   std::string_view package = holder.package_name();
   return package == "java/lang" || package == "java/lang/invoke" || holder.name.ends_with("FieldUpdaterImpl") ||
-         holder.name.starts_with("java/util/Optional");
+         holder.name.starts_with("java/util/Optional") || package.starts_with("jdk/internal/foreign") ||
+         package.ends_with("/vector");
+}
+
+// Closing a shared arena frees its memory, so no loop may check its state only once.
+bool is_scope_state(const Field& field) {
+  std::string_view holder = field.holder->name;
+  return (holder == "jdk/internal/foreign/SharedScope" || holder == "jdk/internal/foreign/MemorySessionImpl") &&
+         field.name() == "state";
 }
 
 // The VM itself writes System.in, out and err, and a call site's target.
@@ -86,8 +94,7 @@ Access Compilation::access_to(Field& field) {
   return {.offset = static_cast<int32_t>(field.offset),
           .alias = facts.alias,
           .kind = field.kind,
-          // Closing a shared scope frees its memory, so no loop may check its state only once.
-          .is_ordered = field.is_volatile() || field.holder->name == "jdk/internal/foreign/SharedScope",
+          .is_ordered = field.is_volatile() || is_scope_state(field),
           .is_final = facts.is_final};
 }
 

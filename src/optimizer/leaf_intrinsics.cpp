@@ -109,10 +109,10 @@ Node* new_array(const IntrinsicCall& call, Kind element, Node* length) {
   return call.parser.allocate_array(call.graph.class_constant(primitive_array_class(element)), element, length);
 }
 
-// BigInteger.multiply passes no array for the product.
+// BigInteger.multiply passes no array for the product, unless the library has made one on the way here.
 bool multiply_magnitudes(const IntrinsicCall& call) {
   Node* product =
-      call[4]->is_zero() ? new_array(call, Kind::Int, call.builder.binary(Op::Add, call[1], call[3])) : nullptr;
+      call[4]->is_zero() ? new_array(call, Kind::Int, call.builder.binary(Op::Add, call[1], call[3])) : call[4];
   return product != nullptr && with_arguments<routine<leaf::multiply_magnitudes, kLastArray>>(
                                    call, {call[0], call[1], call[2], call[3], product});
 }
@@ -168,13 +168,16 @@ constexpr Intrinsic kIntrinsics[] = {
     {kUtf16, "indexOfLatin1Unsafe", "", routine<leaf::find_latin1_in_utf16>},
     {kUtf16, "toBytes", "([CII)", characters_to_bytes},
     {kUtf16, "getChars", "([BII[CI)", routine<leaf::copy_utf16, kLastArray>},
-    {kUtf16, "compress", "([CI[B", routine<leaf::compress, kLastArray>},
-    {kUtf16, "compress", "([BI[B", routine<leaf::compress, kLastArray>},
+    // On JDK 17 a failure gives zero, but its callers only compare the result with the whole count.
+    {kUtf16, "compress", "([CI[B", routine<leaf::encode_latin1, kLastArray>},
+    {kUtf16, "compress", "([BI[B", routine<leaf::encode_latin1, kLastArray>},
     {kCoding, "hasNegatives", "", routine<leaf::has_negatives>},
+    {kCoding, "countPositives", "", routine<leaf::count_positives>},
     {kCoding, "implEncodeISOArray", "", routine<leaf::encode_latin1, kLastArray>},
     {kCoding, "implEncodeAsciiArray", "", routine<leaf::encode_ascii, kLastArray>},
     {"sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "", routine<leaf::encode_latin1, kLastArray>},
     {"jdk/internal/util/ArraysSupport", "vectorizedMismatch", "", routine<leaf::mismatch>},
+    {"jdk/internal/util/ArraysSupport", "vectorizedHashCode", "", routine<leaf::hash_elements>},
     {kArrays, "equals", "([B[B)", arrays_equal},
     {kArrays, "equals", "([C[C)", arrays_equal},
     {kArrays, "equals", "([I[I)", arrays_equal},

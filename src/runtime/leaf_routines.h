@@ -23,16 +23,18 @@ int32_t compare_latin1(Ref a, Ref b);
 int32_t compare_utf16(Ref a, Ref b);
 int32_t compare_latin1_to_utf16(Ref a, Ref b);
 int32_t hash_latin1(Ref text);
+// `type` is the code that newarray has for the elements; that of boolean stands for unsigned bytes.
+int32_t hash_elements(Ref array, int32_t start, int32_t count, int32_t initial, int32_t type);
 int32_t find_latin1_character(Ref text, int32_t character, int32_t from, int32_t end);
 int32_t find_utf16_character(Ref text, int32_t character, int32_t from, int32_t end);
 int32_t find_latin1(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from);
 int32_t find_utf16(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from);
 int32_t find_latin1_in_utf16(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t from);
+int32_t count_positives(Ref bytes, int32_t start, int32_t count);
 int32_t has_negatives(Ref bytes, int32_t start, int32_t count);
 int32_t inflate(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
 int32_t copy_utf16(Ref from, int32_t from_index, int32_t from_end, Ref to, int32_t to_index);
-// These stop at a character that does not fit. The first then gives 0, the others how many they wrote.
-int32_t compress(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
+// These stop at a character that does not fit, and give how many they wrote.
 int32_t encode_latin1(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
 int32_t encode_ascii(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
 

@@ -57,11 +57,9 @@ constinit KnownField resolved_target{"java/lang/invoke/ResolvedMethodName", "vmt
 constexpr struct {
   std::string_view name;
   MethodKind kind;
-} kIntrinsics[] = {{"invokeBasic", MethodKind::InvokeBasic},
-                   {"linkToStatic", MethodKind::LinkToStatic},
-                   {"linkToSpecial", MethodKind::LinkToSpecial},
-                   {"linkToVirtual", MethodKind::LinkToVirtual},
-                   {"linkToInterface", MethodKind::LinkToInterface}};
+} kIntrinsics[] = {{"invokeBasic", MethodKind::InvokeBasic},         {"linkToStatic", MethodKind::LinkToStatic},
+                   {"linkToSpecial", MethodKind::LinkToSpecial},     {"linkToVirtual", MethodKind::LinkToVirtual},
+                   {"linkToInterface", MethodKind::LinkToInterface}, {"linkToNative", MethodKind::Native}};
 
 const char* keep_text(MetaArena& arena, std::string_view text) {
   return static_cast<const char*>(std::memcpy(arena.allocate(text.size() + 1, 1), text.data(), text.size()));

@@ -16,6 +16,10 @@ class World {
   static void for_each(FunctionRef<void(Thread&)> visit);
   // For a running thread that has answered a request of its own.
   static void lower_limit(Thread& thread);
+
+  // For generated code that enters and leaves safe regions as Thread does.
+  static size_t safe_flag_offset() { return offsetof(Thread, is_safe_); }
+  static bool stopper_fences_for_all() { return Thread::stopper_fences_for_all_; }
 };
 
 }  // namespace ijen

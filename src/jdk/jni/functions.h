@@ -25,6 +25,7 @@ void add_reference_functions(JniFunctions& table);
 void add_string_functions(JniFunctions& table);
 
 JavaVM* the_java_vm();
+bool has_vm_ended();
 bool is_known_jni_version(jint version);
 bool is_supported_jni_version(jint version);  // By the JDK in use.
 

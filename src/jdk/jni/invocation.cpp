@@ -137,6 +137,7 @@ struct OldInitArguments {
 }  // namespace
 
 JavaVM* the_java_vm() { return &java_vm; }
+bool has_vm_ended() { return life == Life::Over; }
 
 JVM_ENTRY jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* arguments) {
   const auto& given = *static_cast<const JavaVMInitArgs*>(arguments);

@@ -49,6 +49,8 @@ class ReferenceTable {
   void release();
 
  private:
+  friend class NativeStubGenerator;
+
   uintptr_t index_of(jobject reference) const {
     return (reinterpret_cast<uintptr_t>(reference) - reinterpret_cast<uintptr_t>(slots_)) / sizeof(Ref);
   }

@@ -188,6 +188,51 @@ int32_t narrow(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t c
 
 constexpr uint32_t power_of_31(int exponent) { return exponent == 0 ? 1 : 31 * power_of_31(exponent - 1); }
 
+template <class T>
+Vector eight_as_ints(const T* at) {
+  if constexpr (sizeof(T) == 1) {
+    __m128i bytes = _mm_cvtsi64_si128(read<int64_t>(at));
+    return std::is_signed_v<T> ? _mm256_cvtepi8_epi32(bytes) : _mm256_cvtepu8_epi32(bytes);
+  } else if constexpr (sizeof(T) == 2) {
+    return std::is_signed_v<T> ? _mm256_cvtepi16_epi32(read<__m128i>(at)) : _mm256_cvtepu16_epi32(read<__m128i>(at));
+  } else {
+    return read<Vector>(at);
+  }
+}
+
+template <int kExponent>
+Vector multiply_add(Vector sums, Vector next) {
+  constexpr auto kPower = static_cast<int>(power_of_31(kExponent));
+  return _mm256_add_epi32(_mm256_mullo_epi32(sums, _mm256_set1_epi32(kPower)), next);
+}
+
+// A hash that happens to be kDeclined is merely computed again by the library.
+template <class T>
+[[gnu::always_inline]] inline int32_t hash(Ref array, int32_t start, int32_t count, uint32_t hash) {
+  if (!has_range(array, start, count, sizeof(T) / 2)) return kDeclined;
+  const T* next = array.elements<T>() + start;
+  const T* end = next + count;
+  if (count >= 16) {
+    Vector sums = _mm256_set_epi32(static_cast<int>(hash), 0, 0, 0, 0, 0, 0, 0);
+    // A multiplication takes ten cycles, so only one in four depends on the sums so far.
+    for (; end - next >= 32; next += 32) {
+      Vector group = eight_as_ints(next);
+      for (int i = 8; i < 32; i += 8) group = multiply_add<8>(group, eight_as_ints(next + i));
+      sums = multiply_add<32>(sums, group);
+    }
+    for (; end - next >= 8; next += 8) sums = multiply_add<8>(sums, eight_as_ints(next));
+    uint32_t lanes[8];
+    std::memcpy(lanes, &sums, sizeof lanes);
+    hash = 0;
+    for (int i = 0; i < 8; ++i) hash += lanes[i] * power_of_31(7 - i);
+  }
+  for (; end - next >= 4; next += 4) {
+    hash = hash * power_of_31(4) + (next[0] * power_of_31(3) + next[1] * power_of_31(2) + next[2] * 31U + next[3]);
+  }
+  for (; next != end; ++next) hash = hash * 31 + *next;
+  return static_cast<int32_t>(hash);
+}
+
 }  // namespace
 
 CopyRoutine copy_routine(Kind element, bool needs_barrier) {
@@ -207,27 +252,18 @@ int32_t compare_latin1(Ref a, Ref b) { return compare<uint8_t, uint8_t>(a, b); }
 int32_t compare_latin1_to_utf16(Ref a, Ref b) { return compare<uint8_t, uint16_t>(a, b); }
 int32_t compare_utf16(Ref a, Ref b) { return compare<uint16_t, uint16_t>(a, b); }
 
-// A hash that happens to be kDeclined is merely computed again by the library.
-int32_t hash_latin1(Ref text) {
-  if (!text) return kDeclined;
-  const uint8_t* next = data(text);
-  const uint8_t* end = next + text.length();
-  uint32_t hash = 0;
-  if (end - next >= 16) {
-    Vector sums = _mm256_setzero_si256();
-    for (; end - next >= 8; next += 8) {
-      sums = _mm256_add_epi32(_mm256_mullo_epi32(sums, _mm256_set1_epi32(power_of_31(8))),
-                              _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(read<int64_t>(next))));
-    }
-    uint32_t lanes[8];
-    std::memcpy(lanes, &sums, sizeof lanes);
-    for (int i = 0; i < 8; ++i) hash += lanes[i] * power_of_31(7 - i);
+int32_t hash_latin1(Ref text) { return text ? hash<uint8_t>(text, 0, text.length(), 0) : kDeclined; }
+
+int32_t hash_elements(Ref array, int32_t start, int32_t count, int32_t initial, int32_t type) {
+  enum { kUnsignedBytes = 4, kChars = 5, kBytes = 8, kShorts = 9, kInts = 10 };
+  switch (type) {
+    case kUnsignedBytes: return hash<uint8_t>(array, start, count, initial);
+    case kChars: return hash<uint16_t>(array, start, count, initial);
+    case kBytes: return hash<int8_t>(array, start, count, initial);
+    case kShorts: return hash<int16_t>(array, start, count, initial);
+    case kInts: return hash<int32_t>(array, start, count, initial);
+    default: return kDeclined;
   }
-  for (; end - next >= 4; next += 4) {
-    hash = hash * power_of_31(4) + (next[0] * power_of_31(3) + next[1] * power_of_31(2) + next[2] * 31 + next[3]);
-  }
-  for (; next != end; ++next) hash = hash * 31 + *next;
-  return static_cast<int32_t>(hash);
 }
 
 int32_t find_latin1_character(Ref text, int32_t character, int32_t from, int32_t end) {
@@ -251,12 +287,17 @@ int32_t find_latin1_in_utf16(Ref text, int32_t count, Ref wanted, int32_t wanted
   return find<uint16_t, uint8_t>(text, count, wanted, wanted_count, from);
 }
 
-int32_t has_negatives(Ref bytes, int32_t start, int32_t count) {
+int32_t count_positives(Ref bytes, int32_t start, int32_t count) {
   if (!has_range(bytes, start, count, 0)) return kDeclined;
   size_t positive = first_flagged(count, [&](size_t at, size_t left) {
     return static_cast<uint32_t>(_mm256_movemask_epi8(read_some(data(bytes, start + at), left)));
   });
-  return positive < static_cast<size_t>(count) ? 1 : 0;
+  return static_cast<int32_t>(positive);
+}
+
+int32_t has_negatives(Ref bytes, int32_t start, int32_t count) {
+  int32_t positive = count_positives(bytes, start, count);
+  return positive == kDeclined ? kDeclined : positive < count ? 1 : 0;
 }
 
 int32_t inflate(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
@@ -293,11 +334,6 @@ int32_t encode_latin1(Ref from, int32_t from_index, Ref to, int32_t to_index, in
 
 int32_t encode_ascii(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
   return narrow(from, from_index, to, to_index, count, 0xFF80);
-}
-
-int32_t compress(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
-  int32_t done = encode_latin1(from, from_index, to, to_index, count);
-  return done == count || done == kDeclined ? done : 0;
 }
 
 int32_t mismatch(Ref a, int64_t a_offset, Ref b, int64_t b_offset, int32_t count, int32_t element_shift) {
