@@ -19,7 +19,7 @@ set(test_environment XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 # A test runs in every mode on one JDK, and in these on its others.
 set(other_modes_21 default)
-set(other_modes_25 default optimizer)
+set(other_modes_25 default deopt)
 
 set(ijen ${CMAKE_BINARY_DIR}/ijen)
 set(plain_modes reference default interpreter baseline)

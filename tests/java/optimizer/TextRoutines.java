@@ -46,6 +46,23 @@ public class TextRoutines {
         int hash = 0;
         for (char c : text) hash = hash * 31 + c;
         Check.equal(hash, string.hashCode());
+        hashElements(text);
+    }
+
+    static void hashElements(char[] text) {
+        byte[] bytes = new byte[text.length];
+        short[] shorts = new short[text.length];
+        int[] ints = new int[text.length];
+        int[] expected = {1, 1, 1, 1};
+        for (int i = 0; i < text.length; i++) {
+            int value = ints[i] = text[i] * 0x9E3779B9;
+            expected[0] = expected[0] * 31 + (bytes[i] = (byte) value);
+            expected[1] = expected[1] * 31 + (shorts[i] = (short) value);
+            expected[2] = expected[2] * 31 + value;
+            expected[3] = expected[3] * 31 + text[i];
+        }
+        int[] hashes = {Arrays.hashCode(bytes), Arrays.hashCode(shorts), Arrays.hashCode(ints), Arrays.hashCode(text)};
+        Check.that(Arrays.equals(expected, hashes), "hashes of arrays");
     }
 
     static void convert(char[] text) {
