@@ -81,7 +81,7 @@ uint64_t allocate_multi_array_in_frame(Thread& thread, Class& type, const Value*
 }
 
 void finalize_later(Thread& thread, Ref object) { to_register(register_finalizer(thread, Root(thread, object))); }
-void enter_monitor(Thread& thread, Ref object) { monitor_enter(thread, Root(thread, object)); }
+void enter_monitor(Thread& thread, Ref object) { monitor_enter_or_unmount(thread, Root(thread, object)); }
 
 // A frame may release only the locks that it took. Optimized code is compiled only where that is certain.
 void exit_monitor(Thread& thread, Ref object) {

@@ -20,6 +20,8 @@ struct Builtin {
 // One table for each subject.
 std::span<const Builtin> object_builtins();
 std::span<const Builtin> thread_builtins();
+std::span<const Builtin> virtual_thread_builtins();
+std::span<const Builtin> thread_snapshot_builtins();
 std::span<const Builtin> unsafe_builtins();
 std::span<const Builtin> system_builtins();
 std::span<const Builtin> reflection_builtins();

@@ -10,7 +10,7 @@
 #include "runtime/mirror.h"
 #include "runtime/optimized_code.h"
 #include "runtime/stack_trace.h"
-#include "runtime/unoptimized_frame.h"
+#include "runtime/stack_view.h"
 
 namespace ijen {
 namespace {
@@ -94,7 +94,7 @@ struct PrivilegeScan {
   }
 };
 
-Ref inherited_context(Thread& thread) { return thread_inherited_context.get(thread.java_thread); }
+Ref inherited_context(Thread& thread) { return thread_inherited_context.get(thread.current_thread); }
 
 }  // namespace
 
@@ -114,7 +114,8 @@ Result<Ref> caller_class(Thread& thread) {
 
 Result<Ref> stack_access_control_context(Thread& thread) {
   PrivilegeScan scan;
-  for_each_frame(thread, [&](const Frame& frame) { return scan.visit(frame); });
+  std::vector<uint64_t> copy;
+  StackView(thread).for_each_frame([&](const Frame& frame) { return scan.visit(frame); }, &copy);
   if (scan.classes.empty() && scan.is_privileged && !scan.context) return Ref();  // Only trusted code.
 
   Root privileged_context(thread, scan.context);

@@ -12,6 +12,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/safepoint.h"
 #include "runtime/stack_trace.h"
+#include "runtime/stack_view.h"
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
 
@@ -64,7 +65,7 @@ Result<Ref> dump_threads(Thread& thread, Handle java_threads) {
     for_each_thread([&](Thread& target) {
       for (size_t i = 0; i < dumps.size(); ++i) {
         if (target.java_thread && target.java_thread == java_threads->element(i)) {
-          dumps[i] = {true, thread_frames(target, limit)};
+          dumps[i] = {true, StackView::of_platform_thread(target).frames(limit)};
           for (JavaFrame frame : dumps[i].frames) pins.add(*frame.method->holder);
         }
       }

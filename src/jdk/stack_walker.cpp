@@ -10,6 +10,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/method_handles.h"
 #include "runtime/stack_trace.h"
+#include "runtime/stack_view.h"
 #include "runtime/strings.h"
 
 namespace ijen {
@@ -48,10 +49,14 @@ Result<void> expand_frame_info(Thread& thread, Handle info) {
 // the library asks for more; the library checks that this happens on the same thread, while that frame exists.
 class StackWalk {
  public:
-  StackWalk(const Thread& thread, int64_t mode, int32_t skip) : mode_(mode) {
-    bool shows_hidden = (mode & (kShowsHidden | kFindsCaller)) == kShowsHidden;
+  StackWalk(const StackView& view, int64_t mode, int32_t skip) : mode_(mode) { restart(view, skip); }
+
+  void restart(const StackView& view, int32_t skip) {
+    bool shows_hidden = (mode_ & (kShowsHidden | kFindsCaller)) == kShowsHidden;
     bool in_walker = true;
-    walk_java_frames(thread, [&](JavaFrame frame) {
+    frames_.clear();
+    next_ = 0;
+    view.walk([&](JavaFrame frame) {
       in_walker = in_walker && belongs_to_walker(*frame.method->holder);
       if (!in_walker && skip-- <= 0 && (shows_hidden || is_visible_frame(*frame.method))) frames_.push_back(frame);
       return true;
@@ -105,23 +110,23 @@ class StackWalk {
   size_t next_ = 0;
 };
 
-Result<Ref> start_walk(Thread& thread, Handle walker, int64_t mode, int32_t skip, int32_t count, int32_t start,
-                       Handle buffer) {
+Result<Ref> start_walk_21(Thread& thread, Handle walker, int64_t mode, int32_t skip, Ref scope, Handle continuation,
+                          int32_t count, int32_t start, Handle buffer) {
   if ((mode & kLiveFrames) != 0) {
     return throw_new(thread, "java/lang/UnsupportedOperationException", "Ijen does not support LiveStackFrame");
   }
-  StackWalk walk(thread, mode, skip);
+  StackWalk walk(continuation ? StackView::of_unmounted(continuation) : StackView(thread, scope), mode, skip);
   int32_t end = TRY(walk.fill(thread, buffer, start, count));
   auto anchor = reinterpret_cast<int64_t>(&walk);
   return TRY(call_method(thread, do_stack_walk, walker, anchor, skip, end - start, start, end)).as<Ref>();
 }
 
-Result<Ref> start_walk_21(Thread& thread, Handle walker, int64_t mode, int32_t skip, Ref /*scope*/,
-                          Ref /*continuation*/, int32_t count, int32_t start, Handle buffer) {
-  return start_walk(thread, walker, mode, skip, count, start, buffer);
+Result<Ref> start_walk(Thread& thread, Handle walker, int64_t mode, int32_t skip, int32_t count, int32_t start,
+                       Handle buffer) {
+  return start_walk_21(thread, walker, mode, skip, Ref(), Handle(), count, start, buffer);
 }
 
-Result<Ref> start_walk_25(Thread& thread, Handle walker, int32_t mode, int32_t skip, Ref scope, Ref continuation,
+Result<Ref> start_walk_25(Thread& thread, Handle walker, int32_t mode, int32_t skip, Ref scope, Handle continuation,
                           int32_t size, int32_t start, Handle buffer) {
   return start_walk_21(thread, walker, mode, skip, scope, continuation, size - start, start, buffer);
 }
@@ -137,6 +142,10 @@ Result<int32_t> continue_walk_25(Thread& thread, Handle walker, int32_t mode, in
   return TRY(continue_walk(thread, walker, mode, anchor, size - start, start, buffer)) - start;
 }
 
+void walk_parent(Thread& /*thread*/, Ref /*walker*/, int64_t anchor, Ref /*buffer*/, Handle continuation) {
+  reinterpret_cast<StackWalk*>(anchor)->restart(StackView::of_unmounted(continuation), 0);
+}
+
 #define IJEN_CONTINUATION "Ljdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;"
 constexpr Builtin kBuiltins[] = {
     {kAbstractWalker, "callStackWalk", "(JIII[Ljava/lang/Object;)Ljava/lang/Object;", builtin<start_walk>},
@@ -146,6 +155,7 @@ constexpr Builtin kBuiltins[] = {
      builtin<start_walk_25>},
     {kAbstractWalker, "fetchStackFrames", "(JJII[Ljava/lang/Object;)I", builtin<continue_walk>},
     {kAbstractWalker, "fetchStackFrames", "(IJIII[Ljava/lang/Object;)I", builtin<continue_walk_25>},
+    {kAbstractWalker, "setContinuation", "(J[Ljava/lang/Object;Ljdk/internal/vm/Continuation;)V", builtin<walk_parent>},
     {kFrameInfo, "expandStackFrameInfo", {}, builtin<expand_frame_info>},
     {"java/lang/StackTraceElement", "initStackTraceElement", {}, builtin<describe_frame_info>},
 };

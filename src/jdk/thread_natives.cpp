@@ -16,7 +16,7 @@
 namespace ijen {
 namespace {
 
-Ref current_thread(Thread& thread) { return thread.java_thread; }
+Ref current_thread(Thread& thread) { return thread.current_thread; }
 
 Result<bool> thread_holds_lock(Thread& thread, Ref object) {
   if (!object) return throw_null_pointer(thread);
@@ -36,7 +36,6 @@ void set_suspended(Thread& thread, Handle java_thread, uint32_t suspended) {
 
 constexpr Builtin kBuiltins[] = {
     {"java/lang/Thread", "currentThread", "", builtin<current_thread>},
-    {"java/lang/Thread", "currentCarrierThread", "", builtin<current_thread>},
     {"java/lang/Thread", "holdsLock", "", builtin<thread_holds_lock>},
     {"java/lang/Thread", "clearInterruptEvent", "", builtin<clear_interrupt_event>},
 };

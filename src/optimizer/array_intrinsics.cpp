@@ -92,8 +92,8 @@ bool clone_through_leaf(const IntrinsicCall& call) {
     if (Block* otherwise = builder.fork(test, kUsually)) refusals.push_back({otherwise, nullptr});
   };
   expect({Condition::Subtype, builder.class_of(call[0]), call.graph.class_constant(*core.cloneable)});
-  Node* buffer = builder.binary(Op::Add, builder.add(Op::ThreadPointer, Rep::Long, {}), offsetof(Thread, buffer));
-  Node* copy = call.graph.new_node(Op::CallLeaf, Rep::Ref, {buffer, call[0]});
+  Node* thread = builder.add(Op::ThreadPointer, Rep::Long, {});
+  Node* copy = call.graph.new_node(Op::CallLeaf, Rep::Ref, {thread, call[0]});
   copy->leaf = &kCloneIfSimple;
   expect({Condition::NotEqual, builder.add(copy), call.graph.null()});
   call.give(copy);

@@ -118,10 +118,11 @@ class Hoister {
     if (access.alias == alias::kImmutable) {
       bool is_in_class = base->is(Op::ZeroExtend) && base->input(0)->is(Op::ClassOf) &&
                          access.offset < static_cast<int32_t>(sizeof(Class));
-      return is_in_class || base->is(Op::ThreadPointer);
+      return is_in_class;
     }
     if (access.alias < alias::kFirstArray || access.is_unsafe || access.is_ordered || writes_.may_change(access))
       return false;
+    if (base->is(Op::ThreadPointer)) return true;
     if (load->field != nullptr) return load->field->is_static() || ensure_instance(base, *load->field->holder);
     Class* array = class_of_base(load);
     if (array == nullptr) array = facts_.type_of(base).klass;
@@ -155,7 +156,7 @@ class Hoister {
     }
     if (!ensure_safe(node)) return false;
     // Its type may have come from tests in the loop.
-    if (node->is(Op::Load) && node->access.alias != alias::kImmutable) {
+    if (node->is(Op::Load) && node->access.alias != alias::kImmutable && !node->input(0)->is(Op::ThreadPointer)) {
       node->type = node->field != nullptr ? compilation_.type_of(*node->field) : type_of_kind(node->access.kind);
     } else if (!node->is(Op::Load) && !node->is(Op::ArrayLength)) {
       node->type = any_value(node->rep);

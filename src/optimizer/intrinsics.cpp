@@ -9,8 +9,8 @@ namespace {
 // Method::intrinsic caches the search: one of these, or kFirst plus a row's position among all tables.
 constexpr uint8_t kNotSearched = 0, kNone = 1, kFirst = 2;
 
-constexpr std::span<const Intrinsic> (*kTables[])() = {number_intrinsics, object_intrinsics, array_intrinsics,
-                                                       unsafe_intrinsics, leaf_intrinsics};
+constexpr std::span<const Intrinsic> (*kTables[])() = {number_intrinsics, object_intrinsics, thread_intrinsics,
+                                                       array_intrinsics,  unsafe_intrinsics, leaf_intrinsics};
 
 bool matches(const Intrinsic& row, const Method& method) {
   if (row.holder != method.holder->name || !method.descriptor().starts_with(row.descriptor)) return false;

@@ -36,6 +36,7 @@ struct Intrinsic {
 // One table for each subject.
 std::span<const Intrinsic> number_intrinsics();
 std::span<const Intrinsic> object_intrinsics();
+std::span<const Intrinsic> thread_intrinsics();
 std::span<const Intrinsic> array_intrinsics();
 std::span<const Intrinsic> unsafe_intrinsics();
 std::span<const Intrinsic> leaf_intrinsics();

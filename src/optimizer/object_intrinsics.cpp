@@ -1,4 +1,4 @@
-// Object, Class, Thread, Reference, and the hints that java.lang.invoke asks of a compiler.
+// Object, Class, Reference, and the hints that java.lang.invoke asks of a compiler.
 
 #include "heap/identity_hash.h"
 #include "optimizer/intrinsics.h"
@@ -11,7 +11,6 @@ namespace {
 
 constexpr float kRarely = 0.001F;
 
-constinit KnownClass thread_class{"java/lang/Thread"};
 constinit KnownClass reference_class{"java/lang/ref/Reference"};
 const LeafFunction kIdentityHash{"identity_hash", reinterpret_cast<const void*>(&identity_hash)};
 
@@ -129,17 +128,6 @@ bool get_caller_class(const IntrinsicCall& call) {
   return call.give(call.graph.object_constant(holder.mirror));
 }
 
-bool current_thread(const IntrinsicCall& call) {
-  Node* thread = call.builder.add(Op::ThreadPointer, Rep::Long, {});
-  Type type = meet(instance_or_null(thread_class.if_loaded()), kNonNull);
-  return call.give(call.builder.load_fixed(thread, offsetof(Thread, java_thread), Kind::Reference, type));
-}
-
-bool spin_wait(const IntrinsicCall& call) {
-  call.builder.add(Op::SpinWait, Rep::None, {});
-  return call.give();
-}
-
 bool keep_alive(const IntrinsicCall& call) {
   call.builder.add(Op::KeepAlive, Rep::None, {call[0]});
   return call.give();
@@ -170,8 +158,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {kClass, "getSuperclass", "", get_superclass},
     {kClass, "getModifiers", "", get_modifiers},
     {"jdk/internal/reflect/Reflection", "getCallerClass", "", get_caller_class},
-    {"java/lang/Thread", "currentThread", "", current_thread},
-    {"java/lang/Thread", "onSpinWait", "", spin_wait},
+    {"java/lang/Thread", "ensureMaterializedForStackWalk", "", keep_alive},
     {"java/lang/ref/Reference", "reachabilityFence", "", keep_alive},
     {"java/lang/ref/Reference", "refersTo0", "", refers_to},
     {"java/lang/ref/PhantomReference", "refersTo0", "", refers_to},

@@ -104,10 +104,10 @@ Result<Ref> clone_object(Thread& thread, Handle object) {
   return rooted.get();
 }
 
-Ref clone_if_simple(AllocationBuffer& buffer, Ref object) {
+Ref clone_if_simple(Thread& thread, Ref object) {
   const Class& type = class_of(object);
   if (type.shape_kind != ShapeKind::Instance || type.has_finalizer) return {};
-  Ref copy = allocate_in(buffer, size_without_hash(data_end(type, 0)), low_address(&type));
+  Ref copy = allocate_in(thread.buffer, size_without_hash(data_end(type, 0)), low_address(&type));
   if (copy) copy_contents(copy, object);
   return copy;
 }

@@ -17,7 +17,7 @@ Result<Ref> new_mirror(Thread& thread, Class& class_class, Class& mirrored, uint
                        uint32_t address);
 Result<Ref> clone_object(Thread& thread, Handle object);  // Object.clone, with its check.
 // For compiled code, of an object that is Cloneable. Null unless it is a plain instance that fits the buffer.
-Ref clone_if_simple(AllocationBuffer& buffer, Ref object);
+Ref clone_if_simple(Thread& thread, Ref object);
 // Called when Object.<init> returns for an instance of a class that has_finalizer.
 Result<void> register_finalizer(Thread& thread, Handle object);
 

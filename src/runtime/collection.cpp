@@ -8,10 +8,11 @@
 #include "runtime/idleness.h"
 #include "runtime/intern_table.h"
 #include "runtime/known.h"
-#include "runtime/monitor.h"
+#include "runtime/monitor_queues.h"
 #include "runtime/observer.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
+#include "runtime/virtual_threads.h"
 
 namespace ijen {
 namespace {
@@ -43,11 +44,17 @@ Tables root_sources, weak_tables;
 std::atomic<uint32_t> pending_signal{0};
 std::atomic<uint64_t> stress_allocations{0}, allocated_by_ended_threads{0};
 
+void visit_shared_roots(SlotVisitor visitor, Extent extent) {
+  root_sources.visit(visitor);
+  visit_virtual_waiters(visitor, extent);
+  visit_threads_to_unblock(visitor);
+}
+
 class RuntimeRoots final : public RootSet {
  public:
-  void visit_strong(SlotVisitor visitor, Extent /*extent*/) override {
+  void visit_strong(SlotVisitor visitor, Extent extent) override {
     for_each_thread([&](Thread& thread) { thread.visit_roots(visitor); });
-    root_sources.visit(visitor);
+    visit_shared_roots(visitor, extent);
   }
 
   void visit_weak(SlotVisitor visitor, Extent extent) override {
@@ -58,8 +65,8 @@ class RuntimeRoots final : public RootSet {
   void visit_in_use(LifetimeVisitor visit_lifetime, SlotVisitor visit_weak_root) override {
     visit_code_in_use(visit_lifetime, visit_weak_root);
   }
-  void visit_hidden_lifetimes(Ref object, LifetimeVisitor visit_lifetime, SlotVisitor /*visit_weak_root*/) override {
-    ijen::visit_hidden_lifetimes(object, visit_lifetime);
+  void visit_hidden_lifetimes(Ref object, LifetimeVisitor visit_lifetime, SlotVisitor visit_weak_root) override {
+    ijen::visit_hidden_lifetimes(object, visit_lifetime, visit_weak_root);
   }
   void end_unreached_lifetimes() override { unload_unreached_classes(); }
 };
@@ -82,7 +89,7 @@ void run_collection(FunctionRef<void(RootSet&)> body) {
   RuntimeRoots roots;
   body(roots);
 
-  rehash_monitors();
+  sort_virtual_waiters_by_age();
   if (soft_class != nullptr && soft_class->mirror) {
     soft_reference_clock_field.set(soft_class->mirror, soft_reference_clock());
   }
@@ -133,7 +140,7 @@ void collect_garbage(Thread& thread) { collect_now(thread, Extent::Full, Cause::
 
 void collect_while_idle(Thread& thread) { collect_now(thread, Extent::Full, Cause::Idle); }
 
-void visit_global_roots(SlotVisitor visitor) { root_sources.visit(visitor); }
+void visit_global_roots(SlotVisitor visitor) { visit_shared_roots(visitor, Extent::Full); }
 
 void collect_for_metaspace(Thread& thread, SoftReferences soft_references) {
   collect_now(thread, Extent::Full, soft_references == SoftReferences::Clear ? Cause::FullMetaspace : Cause::Metaspace);

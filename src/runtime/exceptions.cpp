@@ -14,6 +14,7 @@
 #include "runtime/module.h"
 #include "runtime/observer.h"
 #include "runtime/safepoint.h"
+#include "runtime/scoped_values.h"
 #include "runtime/stack_trace.h"
 #include "runtime/strings.h"
 
@@ -145,11 +146,13 @@ Thrown throw_object(Thread& thread, Ref throwable) {
 
 Thrown throw_stack_overflow(Thread& thread) {
   if (shared_error == nullptr) cannot_throw(thread, "java/lang/StackOverflowError", {});
+  forget_scoped_values(thread);
   return throw_bare_error(thread, stack_overflow_error, {});
 }
 
 Thrown throw_out_of_memory(Thread& thread, std::string_view message) {
   if (shared_error == nullptr) cannot_throw(thread, "java/lang/OutOfMemoryError", message);
+  forget_scoped_values(thread);
   if (options.dump_heap_on_out_of_memory) dump_heap_for_error(thread, headline("java/lang/OutOfMemoryError", message));
   if (options.exit_on_out_of_memory) {
     std::printf("Terminating due to %s\n", headline("java/lang/OutOfMemoryError", message).c_str());

@@ -20,6 +20,9 @@ constexpr HiddenField kHiddenFields[] = {
     {"java/lang/ClassLoader", "vmLoader", "J"},
     {"java/lang/Module", "vmModule", "J"},
     {"java/lang/invoke/MemberName", "vmindex", "J"},
+    {"jdk/internal/vm/StackChunk", "words", "[J"},
+    {"jdk/internal/vm/StackChunk", "references", "[Ljava/lang/Object;"},
+    {"jdk/internal/vm/StackChunk", "top", "I"},
 };
 
 constexpr std::pair<std::string_view, Strength> kReferenceClasses[] = {
@@ -84,7 +87,9 @@ void make_fields(Class& type) {
 // Returns whether the class is java.lang.ref.Reference itself.
 bool choose_shape_kind(Class& type) {
   if (!type.loader->is_boot()) return false;
-  if (type.name == "java/lang/Throwable" || type.name == "java/lang/ClassLoader") type.has_hidden_lifetimes = true;
+  if (type.name == "java/lang/Throwable" || type.name == "java/lang/ClassLoader" ||
+      type.name == "jdk/internal/vm/StackChunk")
+    type.has_hidden_lifetimes = true;
   if (type.name == "java/lang/Class") {
     type.shape_kind = ShapeKind::Mirror;
     type.instance_bytes = mirror_layout::kFieldsOffset;

@@ -1,6 +1,7 @@
 #include "runtime/frame_maps.h"
 
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -11,9 +12,21 @@
 namespace ijen {
 namespace {
 
+std::vector<uint32_t> argument_slots(const Method& method) {
+  std::vector<uint32_t> slots;
+  uint32_t slot = 0;
+  if (!method.is_static()) slots.push_back(slot++);
+  for (std::string_view type : Parameters(method.descriptor())) {
+    Kind kind = kind_of(type);
+    if (kind == Kind::Reference) slots.push_back(slot);
+    slot += slots_of(kind);
+  }
+  return slots;
+}
+
 ReferenceLocals::Set reference_arguments(const Method& method) {
   ReferenceLocals::Set locals(method.code().max_locals());
-  for_each_reference_argument(method, [&](int slot) { locals[slot] = true; });
+  for (uint32_t slot : argument_slots(method)) locals[slot] = true;
   return locals;
 }
 
@@ -23,13 +36,26 @@ struct MethodMaps {
 
   SlotKinds kinds;
   ReferenceLocals locals;
-  std::unordered_map<int, std::vector<uint32_t>> by_position;
 };
+
+struct FrameMap {
+  uint64_t key;
+  std::vector<uint32_t> slots;
+};
+
+struct KnownMaps {
+  std::optional<MethodMaps> analysis;  // An entry needs none.
+  std::unordered_map<uint64_t, FrameMap> by_key;
+};
+
+// Every yield looks its frames up, on many threads at once, so the latest answers are found without the lock.
+constexpr int kRecentBits = 11;
+constinit std::atomic<const FrameMap*> recent_maps[1 << kRecentBits];
 
 std::mutex mutex;
 
-std::unordered_map<const Method*, MethodMaps>& all_maps() {
-  static auto* maps = new std::unordered_map<const Method*, MethodMaps>;
+std::unordered_map<const Method*, KnownMaps>& all_maps() {
+  static auto* maps = new std::unordered_map<const Method*, KnownMaps>;
   return *maps;
 }
 
@@ -56,18 +82,32 @@ std::vector<uint32_t> compute(const Method& method, const MethodMaps& maps, int 
   return slots;
 }
 
+[[gnu::noinline]] const FrameMap* find_map(Method& method, int bci, StackUse use, uint64_t key) {
+  std::lock_guard lock(mutex);
+  KnownMaps& maps = all_maps()[&method];
+  auto [found, added] = maps.by_key.try_emplace(key);
+  if (added && bci != kEntryBci && !maps.analysis) maps.analysis.emplace(method);
+  if (added)
+    found->second = {key, bci == kEntryBci ? argument_slots(method) : compute(method, *maps.analysis, bci, use)};
+  return &found->second;
+}
+
 }  // namespace
 
 std::span<const uint32_t> reference_slots(Method& method, int bci, StackUse use) {
-  std::lock_guard lock(mutex);
-  MethodMaps& maps = all_maps().try_emplace(&method, method).first->second;
-  auto [found, added] = maps.by_position.try_emplace(bci << 2 | static_cast<int>(use));
-  if (added) found->second = compute(method, maps, bci, use);
-  return found->second;
+  uint64_t key = uint64_t{low_address(&method)} << 32 | (bci + 1) << 2 | static_cast<int>(use);
+  std::atomic<const FrameMap*>& recent = recent_maps[key * 0x9E37'79B9'7F4A'7C15 >> (64 - kRecentBits)];
+  const FrameMap* map = recent.load(std::memory_order_acquire);
+  if (map == nullptr || map->key != key) [[unlikely]] {
+    map = find_map(method, bci, use, key);
+    recent.store(map, std::memory_order_release);
+  }
+  return map->slots;
 }
 
 void forget_frame_maps(FunctionRef<bool(const Class&)> is_dead) {
   std::lock_guard lock(mutex);
+  for (auto& recent : recent_maps) recent.store(nullptr, std::memory_order_relaxed);
   std::erase_if(all_maps(), [&](const auto& entry) { return is_dead(*entry.first->holder); });
 }
 

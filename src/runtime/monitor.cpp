@@ -4,29 +4,18 @@
 #include <cstring>
 
 #include "base/check.h"
+#include "heap/identity_hash.h"
 #include "runtime/blocking.h"
+#include "runtime/continuation.h"
 #include "runtime/exceptions.h"
+#include "runtime/monitor_queues.h"
+#include "runtime/virtual_threads.h"
 
-// Why no thread is left asleep: while threads are queued to enter an object, either its header is kInflated, so that
+// Why no thread is left asleep: while a queue to enter an object has threads, either the header is kInflated, so that
 // the owner will wake one, or a woken thread is on its way and will set kInflated whether it gets the lock or not.
+// Unmounted threads have a queue of their own, since one that is woken may have to wait for the very carriers that are
+// blocked behind it.
 namespace ijen {
-
-// Lives on the stack of a thread that blocks or waits.
-struct MonitorWaiter {
-  enum class State : uint8_t { Awake, Waiting, Entering };
-
-  MonitorWaiter(Thread& owner, Ref awaited) : thread(owner), object(awaited) { thread.waiter = this; }
-  ~MonitorWaiter() { thread.waiter = nullptr; }
-  MonitorWaiter(const MonitorWaiter&) = delete;
-  MonitorWaiter& operator=(const MonitorWaiter&) = delete;
-
-  Thread& thread;
-  Ref object;
-  std::atomic<State> state{State::Awake};  // Changed under the bucket's lock, and says which queue holds it.
-  bool others_entering = false;            // As it was woken.
-  MonitorWaiter* next = nullptr;
-  MonitorWaiter* previous = nullptr;
-};
 
 struct NativeLock {
   Ref object;
@@ -37,48 +26,19 @@ namespace {
 
 using State = MonitorWaiter::State;
 
-class Queue {
- public:
-  // Without the bucket's lock, this is right about threads that were added under a monitor that the caller holds.
-  MonitorWaiter* first() const { return first_.load(std::memory_order_relaxed); }
+using End = MonitorQueues::End;
 
-  void push_back(MonitorWaiter& waiter) { link(waiter, last_, nullptr); }
-  void push_front(MonitorWaiter& waiter) { link(waiter, nullptr, first()); }
-  void remove(MonitorWaiter& waiter) { join(waiter.previous, waiter.next); }
-
- private:
-  void link(MonitorWaiter& waiter, MonitorWaiter* previous, MonitorWaiter* next) {
-    join(previous, &waiter);
-    join(&waiter, next);
-  }
-  void join(MonitorWaiter* previous, MonitorWaiter* next) {
-    if (previous != nullptr) {
-      previous->next = next;
-    } else {
-      first_.store(next, std::memory_order_relaxed);
-    }
-    (next != nullptr ? next->previous : last_) = previous;
-  }
-
-  std::atomic<MonitorWaiter*> first_{nullptr};
-  MonitorWaiter* last_ = nullptr;
+// An OS thread's waiter.
+struct BlockedThread : MonitorWaiter {
+  BlockedThread(Thread& blocked, Ref awaited) : MonitorWaiter(&blocked, awaited) { blocked.waiter = this; }
+  ~BlockedThread() { thread->waiter = nullptr; }
+  BlockedThread(const BlockedThread&) = delete;
+  BlockedThread& operator=(const BlockedThread&) = delete;
 };
 
-MonitorWaiter* find_waiter(MonitorWaiter* from, Ref object) {
-  while (from != nullptr && from->object != object) from = from->next;
-  return from;
+State entering_queue(const MonitorWaiter& waiter) {
+  return waiter.thread != nullptr ? State::Entering : State::EnteringUnmounted;
 }
-
-// Only running threads take the lock, and they do not poll while they hold it, so the collector needs none.
-struct alignas(64) Bucket {
-  Mutex mutex;
-  Queue entering, waiting;
-};
-
-constexpr int kBucketBits = 7;
-constinit Bucket buckets[1 << kBucketBits];
-
-Bucket& bucket_of(Ref object) { return buckets[object.bits() * 0x9E3779B1U >> (32 - kBucketBits)]; }
 
 std::atomic_ref<uint32_t> header_of(Ref object) { return std::atomic_ref(*object.field<uint32_t>(0)); }
 
@@ -108,62 +68,80 @@ bool spin_for_lock(Thread& thread, Ref object, uint32_t locked) {
 }
 
 // False if the lock was free after all, and is now taken.
-bool queue_to_enter(MonitorWaiter& waiter, uint32_t locked, bool queued_before) {
+bool queue_to_enter(MonitorWaiter& waiter, uint32_t locked, End end) {
   Ref object = waiter.object;
-  Bucket& bucket = bucket_of(object);
-  MutexLock lock(bucket.mutex);
+  MonitorQueues& queues = MonitorQueues::of(waiter.hash);
+  MutexLock lock(queues.mutex);
   while ((object.header_word() & header::kLockMask) != header::kInflated) {
     if (change_lock_bits(object, header::kUnlocked, locked)) return false;
     change_lock_bits(object, header::kThinLocked, header::kInflated);
   }
-  waiter.state.store(State::Entering, std::memory_order_relaxed);
-  queued_before ? bucket.entering.push_front(waiter) : bucket.entering.push_back(waiter);
+  queues.add(waiter, entering_queue(waiter), end);
   return true;
 }
 
+// For a waiter that is awake. False if it is queued instead.
+bool take_or_queue(Thread& thread, MonitorWaiter& waiter, End end) {
+  uint32_t locked = waiter.others_entering ? header::kInflated : header::kThinLocked;
+  return change_lock_bits(waiter.object, header::kUnlocked, locked) || spin_for_lock(thread, waiter.object, locked) ||
+         !queue_to_enter(waiter, locked, end);
+}
+
 // The waiter is awake, or has been put in the queue to enter by a notification.
-void acquire_contended(MonitorWaiter& waiter) {
-  Thread& thread = waiter.thread;
-  for (bool queued_before = false;; queued_before = true) {
+void acquire_contended(BlockedThread& waiter) {
+  Thread& thread = *waiter.thread;
+  for (End end = End::Back;; end = End::Front) {
     while (waiter.state.load(std::memory_order_acquire) != State::Awake) {
       SafeRegion region(thread);
       thread.wakeup.take();
     }
-    uint32_t locked = waiter.others_entering ? header::kInflated : header::kThinLocked;
-    if (change_lock_bits(waiter.object, header::kUnlocked, locked) || spin_for_lock(thread, waiter.object, locked) ||
-        !queue_to_enter(waiter, locked, queued_before)) {
-      break;
-    }
-    if (!queued_before) ++thread.blocked_count;
+    if (take_or_queue(thread, waiter, end)) break;
+    if (end == End::Back) ++thread.blocked_count;
     set_status(thread.java_thread, ThreadStatus::Blocked);
   }
   set_status(thread.java_thread, ThreadStatus::Runnable);
 }
 
-void release(Ref object) {
-  if (change_lock_bits(object, header::kThinLocked, header::kUnlocked)) return;
-  Thread* woken = nullptr;
-  {
-    Bucket& bucket = bucket_of(object);
-    MutexLock lock(bucket.mutex);
-    header_of(object).fetch_and(~header::kLockMask);
-    MonitorWaiter* waiter = find_waiter(bucket.entering.first(), object);
-    if (waiter == nullptr) return;
-    woken = &waiter->thread;
-    waiter->others_entering = find_waiter(waiter->next, object) != nullptr;
-    bucket.entering.remove(*waiter);
-    waiter->state.store(State::Awake, std::memory_order_release);
-  }
-  woken->wakeup.give();
+// The waiter may be gone as soon as this returns.
+void dequeue(MonitorQueues& queues, MonitorWaiter& waiter) {
+  waiter.others_entering = queues.remove(waiter);
+  waiter.state.store(State::Awake, std::memory_order_release);
 }
 
+[[gnu::noinline]] void release_inflated(Ref object) {
+  Thread* woken = nullptr;
+  Ref unblocked;
+  {
+    uint32_t hash = identity_hash(object);
+    MonitorQueues& queues = MonitorQueues::of(hash);
+    MutexLock lock(queues.mutex);
+    header_of(object).fetch_and(~header::kLockMask);
+    if (MonitorWaiter* waiter = queues.first(object, hash, State::Entering)) {
+      woken = waiter->thread;
+      dequeue(queues, *waiter);
+    }
+    if (MonitorWaiter* waiter = queues.first(object, hash, State::EnteringUnmounted)) {
+      unblocked = waiter->virtual_thread;
+      dequeue(queues, *waiter);
+    }
+  }
+  if (woken != nullptr) woken->wakeup.give();
+  if (unblocked) unblock(unblocked);
+}
+
+void release(Ref object) {
+  if (!change_lock_bits(object, header::kThinLocked, header::kUnlocked)) release_inflated(object);
+}
+
+// The search ends at a null: the one below the base, or a cover.
 LockEntry* newest_entry(const Thread& thread, Ref object) {
-  for (LockEntry* entry = thread.lock_top; entry-- != thread.lock_base;) {
+  for (LockEntry* entry = thread.lock_top - 1; entry->object; --entry) {
     if (entry->object == object) return entry;
   }
   return nullptr;
 }
 
+// No other thread's entries, under a cover, can be of an object that this thread holds.
 void set_oldest_entry_nested(Thread& thread, Ref object, uint32_t nested) {
   LockEntry* entry = thread.lock_base;
   while (entry->object != object) ++entry;
@@ -171,7 +149,7 @@ void set_oldest_entry_nested(Thread& thread, Ref object, uint32_t nested) {
 }
 
 bool holds_from_native(const Thread& thread, Ref object) {
-  for (NativeLock* lock = thread.native_locks; lock != nullptr; lock = lock->next) {
+  for (NativeLock* lock = thread.native_locks; lock != nullptr && lock->object; lock = lock->next) {
     if (lock->object == object) return true;
   }
   return false;
@@ -181,9 +159,51 @@ bool holds_from_native(const Thread& thread, Ref object) {
 bool acquire(Thread& thread, Handle object) {
   if (change_lock_bits(object.get(), header::kUnlocked, header::kThinLocked)) return false;
   if (holds_lock(thread, object.get())) return true;
-  MonitorWaiter waiter(thread, object.get());
+  BlockedThread waiter(thread, object.get());
   acquire_contended(waiter);
   return false;
+}
+
+// Null if the thread is pinned.
+MonitorWaiter* freeze_waiter(Thread& thread, Handle object, Suspension suspension) {
+  MonitorWaiter& waiter = new_virtual_waiter(thread.current_thread, object.get());
+  if (freeze_at_monitor(thread, suspension, waiter)) return &waiter;
+  delete_virtual_waiter(waiter);
+  return nullptr;
+}
+
+// False if the thread is pinned. The lock's entry is frozen with the others, to be right when they are thawed.
+bool unmount_to_enter(Thread& thread, Handle object) {
+  bool keeps_registers = caller_of(thread.exit_frame).kind() == FrameKind::Optimized;
+  push_lock(thread, {object.get(), 0});
+  MonitorWaiter* waiter =
+      freeze_waiter(thread, object, keeps_registers ? Suspension::EnterKeepingRegisters : Suspension::Enter);
+  if (waiter == nullptr) {
+    --thread.lock_top;
+  } else if (queue_to_enter(*waiter, header::kThinLocked, End::Back)) {
+    mark_blocking(thread.current_thread);
+    leave_continuation(thread);
+  } else {
+    stay_in_continuation(thread);
+  }
+  return waiter != nullptr;
+}
+
+void start_waiting(MonitorWaiter& waiter) {
+  MonitorQueues& queues = MonitorQueues::of(waiter.hash);
+  MutexLock lock(queues.mutex);
+  queues.add(waiter, State::Waiting, End::Back);
+}
+
+// False if the thread is pinned.
+bool unmount_to_wait(Thread& thread, Handle object, int64_t milliseconds) {
+  MonitorWaiter* waiter = freeze_waiter(thread, object, Suspension::Wait);
+  if (waiter == nullptr) return false;
+  mark_waiting(thread.current_thread, milliseconds);
+  start_waiting(*waiter);
+  release(object.get());
+  leave_continuation(thread);
+  return true;
 }
 
 void resize_lock_stack(Thread& thread, size_t capacity) {
@@ -204,43 +224,41 @@ Thrown throw_not_owner(Thread& thread) {
 // A notified thread could not get the lock yet, so it is moved to the other queue and not woken.
 Result<void> notify(Thread& thread, Ref object, bool all) {
   if (!holds_lock(thread, object)) return throw_not_owner(thread);
-  Bucket& bucket = bucket_of(object);
-  if (bucket.waiting.first() == nullptr) return {};
-  MutexLock lock(bucket.mutex);
-  for (MonitorWaiter* waiter = find_waiter(bucket.waiting.first(), object); waiter != nullptr;) {
-    MonitorWaiter* next = all ? find_waiter(waiter->next, object) : nullptr;
-    bucket.waiting.remove(*waiter);
-    bucket.entering.push_back(*waiter);
-    waiter->state.store(State::Entering, std::memory_order_relaxed);
-    ++waiter->thread.blocked_count;
-    set_status(waiter->thread.java_thread, ThreadStatus::Blocked);
+  if ((object.header_word() & header::kHashMask) == 0) return {};  // Nobody has ever queued for it.
+  uint32_t hash = identity_hash(object);
+  MonitorQueues& queues = MonitorQueues::of(hash);
+  if (queues.is_empty()) return {};
+  MutexLock lock(queues.mutex);
+  while (MonitorWaiter* waiter = queues.first(object, hash, State::Waiting)) {
+    queues.remove(*waiter);
+    waiter->is_notified = true;
+    queues.add(*waiter, entering_queue(*waiter), End::Back);
+    if (waiter->thread != nullptr) {
+      ++waiter->thread->blocked_count;
+      set_status(waiter->thread->java_thread, ThreadStatus::Blocked);
+    } else {
+      mark_notified(waiter->virtual_thread);
+    }
     change_lock_bits(object, header::kThinLocked, header::kInflated);
-    waiter = next;
+    if (!all) break;
   }
   return {};
 }
 
-// Returns false if a notification came first.
-bool stop_waiting(MonitorWaiter& waiter) {
-  if (waiter.state.load() != State::Waiting) return false;
-  Bucket& bucket = bucket_of(waiter.object);
-  MutexLock lock(bucket.mutex);
-  if (waiter.state.load() != State::Waiting) return false;
-  bucket.waiting.remove(waiter);
+// Does nothing if a notification came first.
+void stop_waiting(MonitorWaiter& waiter) {
+  if (waiter.state.load() != State::Waiting) return;
+  MonitorQueues& queues = MonitorQueues::of(waiter.hash);
+  MutexLock lock(queues.mutex);
+  if (waiter.state.load() != State::Waiting) return;
+  queues.remove(waiter);
   waiter.state.store(State::Awake, std::memory_order_relaxed);
-  return true;
 }
 
-void rehash(Queue Bucket::*queue) {
-  Queue all;
-  auto drain = [](Queue& from, auto destination) {
-    while (MonitorWaiter* waiter = from.first()) {
-      from.remove(*waiter);
-      destination(*waiter).push_back(*waiter);
-    }
-  };
-  for (Bucket& bucket : buckets) drain(bucket.*queue, [&](MonitorWaiter&) -> Queue& { return all; });
-  drain(all, [&](MonitorWaiter& waiter) -> Queue& { return bucket_of(waiter.object).*queue; });
+void release_native_locks(Thread& thread) {
+  while (thread.native_locks != nullptr && thread.native_locks->object) {
+    IJEN_CHECK(monitor_exit_from_native(thread, thread.native_locks->object).ok());
+  }
 }
 
 }  // namespace
@@ -249,10 +267,46 @@ bool holds_lock(const Thread& thread, Ref object) {
   return newest_entry(thread, object) != nullptr || holds_from_native(thread, object);
 }
 
+void push_lock(Thread& thread, LockEntry entry) {
+  *thread.lock_top++ = entry;
+  if (thread.lock_end - thread.lock_top < 2) resize_lock_stack(thread, 2 * lock_depth(thread));
+}
+
 void monitor_enter(Thread& thread, Handle object) {
   bool nested = acquire(thread, object);
-  *thread.lock_top++ = {object.get(), nested};
-  if (thread.lock_end - thread.lock_top < 2) resize_lock_stack(thread, 2 * lock_depth(thread));
+  push_lock(thread, {object.get(), nested});
+}
+
+void monitor_enter_or_unmount(Thread& thread, Handle object) {
+  if (!can_unmount_at_monitor(thread) || holds_lock(thread, object.get())) return monitor_enter(thread, object);
+  if (spin_for_lock(thread, object.get(), header::kThinLocked)) return push_lock(thread, {object.get(), 0});
+  if (!unmount_to_enter(thread, object)) monitor_enter(thread, object);
+}
+
+bool take_awaited_monitor(Thread& thread, MonitorWaiter& waiter) {
+  stop_waiting(waiter);
+  bool is_awake = waiter.state.load(std::memory_order_acquire) == State::Awake;
+  if (is_awake && take_or_queue(thread, waiter, End::Front)) return true;
+  mark_blocking(waiter.virtual_thread);
+  return false;
+}
+
+bool dismiss_waiter(MonitorWaiter& waiter) {
+  bool is_notified = waiter.is_notified;
+  delete_virtual_waiter(waiter);
+  return is_notified;
+}
+
+void cover_locks(Thread& thread) {
+  push_lock(thread, {Ref(), 1});
+  thread.native_locks = new NativeLock{Ref(), thread.native_locks};
+}
+
+void uncover_locks(Thread& thread) {
+  release_native_locks(thread);
+  if (lock_depth(thread) == 0) return;
+  --thread.lock_top;
+  delete std::exchange(thread.native_locks, thread.native_locks->next);
 }
 
 Result<void> monitor_exit(Thread& thread, Ref object) {
@@ -278,10 +332,10 @@ void monitor_enter_from_native(Thread& thread, Handle object) {
 }
 
 Result<void> monitor_exit_from_native(Thread& thread, Ref object) {
+  if (!holds_from_native(thread, object)) return throw_not_owner(thread);
   NativeLock** link = &thread.native_locks;
-  while (*link != nullptr && (*link)->object != object) link = &(*link)->next;
+  while ((*link)->object != object) link = &(*link)->next;
   NativeLock* lock = *link;
-  if (lock == nullptr) return throw_not_owner(thread);
   *link = lock->next;
   delete lock;
   if (holds_from_native(thread, object)) return {};
@@ -297,26 +351,23 @@ Result<void> monitor_wait(Thread& thread, Handle object, int64_t milliseconds) {
   if (milliseconds < 0) return throw_new(thread, "java/lang/IllegalArgumentException", "timeout value is negative");
   if (!holds_lock(thread, object.get())) return throw_not_owner(thread);
   TRY(check_interrupt(thread));
+  if (can_unmount_at_monitor(thread) && unmount_to_wait(thread, object, milliseconds)) return {};
   Deadline deadline = milliseconds == 0 ? Deadline{} : Deadline::after_milliseconds(milliseconds);
   ++thread.waited_count;
 
   bool notified = false;
   {
-    MonitorWaiter waiter(thread, object.get());
-    {
-      Bucket& bucket = bucket_of(waiter.object);
-      MutexLock lock(bucket.mutex);
-      waiter.state.store(State::Waiting, std::memory_order_relaxed);
-      bucket.waiting.push_back(waiter);
-    }
+    BlockedThread waiter(thread, object.get());
+    start_waiting(waiter);
     set_status(thread.java_thread, milliseconds == 0 ? ThreadStatus::Waiting : ThreadStatus::TimedWaiting);
     release(waiter.object);
     for (bool woken = true; woken && waiter.state.load() == State::Waiting && !is_interrupted(thread);) {
       SafeRegion region(thread);
       woken = thread.wakeup.take_soon(deadline);
     }
-    notified = !stop_waiting(waiter);
+    stop_waiting(waiter);
     acquire_contended(waiter);
+    notified = waiter.is_notified;
   }
   // JLS 17.2.4: a notification must not be lost to an interrupt, so the interrupt stays pending.
   return notified ? thread.deliver_stop() : check_interrupt(thread);
@@ -336,18 +387,13 @@ void destroy_lock_stack(Thread& thread) { std::free(thread.lock_base - 1); }
 
 void release_all_locks(Thread& thread) {
   release_locks(thread, 0);
-  while (thread.native_locks != nullptr) IJEN_CHECK(monitor_exit_from_native(thread, thread.native_locks->object).ok());
+  release_native_locks(thread);
 }
 
 void visit_locks(Thread& thread, SlotVisitor visitor) {
   for (LockEntry* entry = thread.lock_base; entry != thread.lock_top; ++entry) visitor(entry->object);
   for (NativeLock* lock = thread.native_locks; lock != nullptr; lock = lock->next) visitor(lock->object);
   if (thread.waiter != nullptr) visitor(thread.waiter->object);
-}
-
-void rehash_monitors() {
-  rehash(&Bucket::entering);
-  rehash(&Bucket::waiting);
 }
 
 }  // namespace ijen

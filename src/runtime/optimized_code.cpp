@@ -148,25 +148,6 @@ const uint8_t* null_fault_continuation(const uint8_t* pc) {
   return code->start.get() + fault->continuation_offset;
 }
 
-void visit_optimized_frame(const Frame& frame, SlotVisitor visitor) {
-  const Site& site = frame.site();
-  // Deoptimization roots what it needs from a guard's frame before it can collect.
-  if (site.kind == SiteKind::Guard) return;
-  site_format::Reader details = details_of(site);
-  details.next();
-  site_format::Reader references(site.code->details.get() + details.next());
-  for (uint64_t code = references.next(); code != 0; code = references.next()) {
-    uint64_t* place = site_format::address_of_place(frame, (code >> 1) - 1);
-    if ((code & 1) == 0) {
-      visitor(*reinterpret_cast<Ref*>(place));
-    } else {
-      Ref object(static_cast<uint32_t>(*place >> 3));
-      visitor(object);
-      *place = reinterpret_cast<uintptr_t>(object.address());
-    }
-  }
-}
-
 const uint8_t* find_osr_entry(Method& method, int bci) {
   FeedbackVector* feedback = method.feedback.acquire();
   if (feedback == nullptr) return nullptr;

@@ -100,8 +100,6 @@ void invalidate_code_of_replaced_methods();
 // For a return address with no marker: a guard's, or one that invalidation has overwritten with a call.
 const Site& overwritten_site(const uint8_t* return_address);
 
-void visit_optimized_frame(const Frame& frame, SlotVisitor visitor);
-
 // The runtime call of a failed guard or an overwritten marker.
 void deoptimize(Thread& thread);
 // Under -Xstress:deopt every guard counts this down, and leaves its code when it is negative.

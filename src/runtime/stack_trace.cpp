@@ -8,8 +8,8 @@
 #include "runtime/known.h"
 #include "runtime/module.h"
 #include "runtime/optimized_code.h"
+#include "runtime/stack_view.h"
 #include "runtime/strings.h"
-#include "runtime/unoptimized_frame.h"
 
 namespace ijen {
 namespace {
@@ -95,7 +95,7 @@ Capture capture(const Thread& thread, const Class& throwable, std::span<TraceEnt
   MakingFrames making(throwable);
   Capture result;
   int depth = 0;
-  for_each_frame(thread, [&](const Frame& frame) {
+  StackView(thread).for_each_frame([&](const Frame& frame) {
     TraceEntry entry = TraceEntry::of(frame);
     while (!making.done() && making.skip(entry.method())) {
       entry = entry.rest();
@@ -197,15 +197,7 @@ bool has_hidden_top_frame(Ref throwable) {
   return !entries.empty() && entries.front() && !is_visible_frame(entries.front().method());
 }
 
-std::vector<JavaFrame> thread_frames(const Thread& target, size_t limit) {
-  std::vector<JavaFrame> frames;
-  walk_java_frames(target, [&](JavaFrame frame) {
-    if (frames.size() == limit) return false;
-    frames.push_back(frame);
-    return true;
-  });
-  return frames;
-}
+std::vector<JavaFrame> thread_frames(const Thread& target, size_t limit) { return StackView(target).frames(limit); }
 
 Result<Ref> new_stack_trace(Thread& thread, std::span<const JavaFrame> frames) {
   Class* type = TRY(element_class.initialized(thread));

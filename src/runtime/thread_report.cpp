@@ -3,11 +3,14 @@
 #include "base/bits.h"
 #include "base/text.h"
 #include "runtime/blocking.h"
-#include "runtime/monitor.h"
+#include "runtime/known.h"
 #include "runtime/stack_trace.h"
+#include "runtime/stack_view.h"
 
 namespace ijen {
 namespace {
+
+constinit KnownField thread_id{"java/lang/Thread", "tid"};
 
 const char* status_name(ThreadStatus status) {
   switch (status) {
@@ -28,6 +31,16 @@ std::string describe_lock(const char* verb, Ref object) {
   return concat("\t- ", verb, " <", object.bits(), "> (a ", class_of(object).java_name(), ")\n");
 }
 
+std::string describe_stack(const StackView& view, ThreadStatus status) {
+  std::string text;
+  for (JavaFrame frame : view.frames()) text += concat("\tat ", describe_position(frame), "\n");
+  if (Ref awaited = view.awaited_monitor()) {
+    text += describe_lock(status == ThreadStatus::Blocked ? "waiting to lock" : "waiting on", awaited);
+  }
+  for (OwnedMonitor monitor : view.monitors()) text += describe_lock("locked", monitor.object);
+  return text;
+}
+
 }  // namespace
 
 std::string describe_position(JavaFrame frame) {
@@ -44,13 +57,10 @@ std::string describe_position(JavaFrame frame) {
 std::string describe_stopped_thread(const Thread& thread) {
   ThreadStatus status = status_of(thread.java_thread);
   std::string text = concat("   java.lang.Thread.State: ", status_name(status), "\n");
-  for (JavaFrame frame : thread_frames(thread)) text += concat("\tat ", describe_position(frame), "\n");
-  Ref awaited = awaited_monitor(thread);
-  if (awaited) text += describe_lock(status == ThreadStatus::Blocked ? "waiting to lock" : "waiting on", awaited);
-  for (const LockEntry* entry = thread.lock_base; entry != thread.lock_top; ++entry) {
-    if (entry->nested == 0 && entry->object != awaited) text += describe_lock("locked", entry->object);
-  }
-  return text;
+  text += describe_stack(StackView::of_platform_thread(thread), status);
+  if (carried_entry(thread) == nullptr) return text;
+  return concat(text, "   Mounted virtual thread #", thread_id.get<int64_t>(thread.current_thread), "\n",
+                describe_stack(StackView(thread), status));
 }
 
 }  // namespace ijen

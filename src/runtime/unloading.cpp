@@ -23,6 +23,7 @@
 #include "runtime/observer.h"
 #include "runtime/optimized_code.h"
 #include "runtime/safepoint.h"
+#include "runtime/stack_chunk.h"
 #include "runtime/stack_trace.h"
 #include "runtime/unoptimized_frame.h"
 
@@ -43,7 +44,8 @@ void visit_class(const Class& type, LifetimeVisitor visitor) {
 void visit_frame(const Frame& frame, LifetimeVisitor visitor, SlotVisitor visit_constant) {
   if (frame.kind() != FrameKind::Optimized) return visit_class(*position_of(frame).method->holder, visitor);
   OptimizedCode& code = *frame.site().code;
-  if (std::exchange(code.has_frames, true)) return;
+  std::atomic_ref has_frames(code.has_frames);  // Any worker may find it in a frozen frame.
+  if (has_frames.load(std::memory_order_relaxed) || has_frames.exchange(true)) return;
   for (Ref* constant : code.constants) visit_constant(*constant);
   visit_class(*code.method->holder, visitor);
   for (Lifetime* lifetime : code.lifetimes) visitor(*lifetime);
@@ -109,8 +111,11 @@ void visit_code_in_use(LifetimeVisitor visit_lifetime, SlotVisitor visit_constan
   });
 }
 
-void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor) {
-  if (class_of(object).is_subtype_of(*core.throwable)) {
+void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor, SlotVisitor visit_constant) {
+  if (StackChunk::is_one(object)) {
+    FrozenFrames frozen(StackChunk::at(object));
+    for (Frame frame; frozen.next(StackChunk::at(object), frame);) visit_frame(frame, visitor, visit_constant);
+  } else if (class_of(object).is_subtype_of(*core.throwable)) {
     for_each_traced_class(object, [&](const Class& type) { visit_class(type, visitor); });
   } else if (ClassLoader* loader = ClassLoader::if_made(object); loader != nullptr && loader->lifetime() != nullptr) {
     visitor(*loader->lifetime());

@@ -50,7 +50,7 @@ class DeadMetadata {
 
 // For the collector, with the world stopped; RootSet says what each does.
 void visit_code_in_use(LifetimeVisitor visit_lifetime, SlotVisitor visit_constant);
-void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor);
+void visit_hidden_lifetimes(Ref object, LifetimeVisitor visitor, SlotVisitor visit_constant);
 void unload_unreached_classes();
 
 // Collects first if the metaspace has grown much since the last time, or is full.

@@ -1,6 +1,7 @@
 #include "runtime/unwinding.h"
 
 #include "runtime/constant_pool.h"
+#include "runtime/continuation.h"
 #include "runtime/engine.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitor.h"
@@ -115,6 +116,11 @@ int visible_frames(const Frame& frame) {
   return is_visible_frame(*position_of(frame).method) ? 1 : 0;
 }
 
+Frame next_to_unwind(Thread& thread) {
+  Frame frame = caller_of(thread.exit_frame);
+  return frame.marker == kContinuationMarker && thaw_more(thread) != nullptr ? caller_of(thread.exit_frame) : frame;
+}
+
 // Whether the exception stops in this frame.
 bool handle(Thread& thread, const Frame& frame) {
   if (frame.kind() == FrameKind::Optimized) return handle_in_optimized(thread, frame);
@@ -131,7 +137,7 @@ Resumption* leave_runtime_call(Thread& thread) {
   if (thread.diverted == 0) {
     thread.poll();  // A loop whose only way back is a handler has no other poll.
     // Moving the exit frame hides each popped frame from the collector and from stack traces.
-    for (Frame frame = caller_of(thread.exit_frame); !handle(thread, frame); frame = caller_of(frame.base)) {
+    for (Frame frame = next_to_unwind(thread); !handle(thread, frame); frame = next_to_unwind(thread)) {
       if (observer != nullptr) thread.frames_unwound += visible_frames(frame);
       thread.exit_frame = frame.base;
     }

@@ -159,7 +159,13 @@ class Interpreter final : Templates {
     dispatch(0);
   }
 
-  void restore_position() {
+  void save_stack_position() override {
+    mov(rcx, r14);
+    sub(rcx, rbp);
+    mov(frame_word(offsetof(UnoptimizedFrame, stack_offset)), ecx);
+  }
+
+  void restore_position() override {
     mov(r13, saved_instruction());
     movsxd(r14, frame_word(offsetof(UnoptimizedFrame, stack_offset)));
     add(r14, rbp);
@@ -321,9 +327,7 @@ class Interpreter final : Templates {
     load_entry_byte(rdx, offsetof(PoolEntry, argument_slots));
     lea(r14, ptr[r14 + rdx * 8]);
     save_position();
-    mov(rcx, r14);
-    sub(rcx, rbp);
-    mov(frame_word(offsetof(UnoptimizedFrame, stack_offset)), ecx);
+    save_stack_position();
 
     // Two bits for each kind give the slots that it takes.
     uint32_t slots_by_kind = 0;

@@ -120,8 +120,10 @@ void Templates::emit_slow_paths() {
       lea(rsp, ptr[rbp + UnoptimizedFrame::slot_offset(kMaxArgumentSlots + 1)]);
     }
     save_position();
+    if (slow.call == RuntimeCall::MonitorEnter) save_stack_position();
     call_runtime(slow.call);
     marker(slow.marker);
+    if (slow.call == RuntimeCall::MonitorEnter) restore_position();
     if (slow.shrinks_frame) mov(rsp, r12);
     if (slow.resume.is_bound()) jmp(slow.resume);
   }

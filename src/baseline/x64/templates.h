@@ -82,6 +82,9 @@ class Templates : protected MacroAssembler {
 
   virtual uint32_t marker_for(StackUse use) = 0;
   virtual void save_position() = 0;  // Before a runtime call.
+  // Around one that may move the frame to another thread's stack.
+  virtual void save_stack_position() {}
+  virtual void restore_position() {}
 
   VirtualStack stack_;
   const Method* const method_;

@@ -13,16 +13,15 @@
 #include "runtime/optimized_code.h"
 #include "runtime/safepoint.h"
 #include "runtime/stack_trace.h"
+#include "runtime/stack_view.h"
 #include "runtime/thread_fields.h"
 #include "runtime/unloading.h"
-#include "runtime/unoptimized_frame.h"
 
 namespace ijen::management {
 namespace {
 
 // Bits of Thread.threadStatus, and two that ThreadInfo adds.
 constexpr int32_t kRunnable = 0x4, kParked = 0x200, kBlocked = 0x400, kSuspended = 0x10'0000, kInNative = 0x40'0000;
-constexpr int32_t kUnknownDepth = -1;
 
 constexpr std::string_view kSynchronizer = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 constinit KnownClass thread_class{"java/lang/Thread"};
@@ -91,28 +90,6 @@ Ref awaited_owner(const Thread& waiter) {
   return owner;
 }
 
-// For each entry of the lock stack, the index in the stack trace of the frame that took the lock.
-std::vector<int32_t> depths_of_locks(const Thread& thread) {
-  std::vector<int32_t> depths(lock_depth(thread), kUnknownDepth);
-  size_t unassigned = depths.size();
-  int32_t depth = 0;
-  for_each_frame(thread, [&](const Frame& frame) {
-    size_t held = 0;
-    int32_t methods = 1;
-    if (frame.kind() == FrameKind::Optimized) {
-      held = frame.site().locks_held;
-      for (const Scope* scope = frame.site().scope; scope->caller != nullptr; scope = scope->caller) ++methods;
-    } else if (has_lock_depth(frame)) {
-      held = unassigned - std::min(UnoptimizedFrame::of(frame.base).lock_depth(), unassigned);
-    }
-    // Optimized code does not record which of the methods inlined into it took a lock.
-    for (; held != 0 && unassigned != 0; --held) depths[--unassigned] = methods == 1 ? depth : kUnknownDepth;
-    depth += methods;
-    return unassigned != 0;
-  });
-  return depths;
-}
-
 struct Detail {
   int32_t depth;
   bool with_monitors = false, with_synchronizers = false;
@@ -128,21 +105,19 @@ struct Snapshot {
         status(thread_status.get<int32_t>(subject.java_thread)),
         blocked_count(static_cast<int64_t>(subject.blocked_count)),
         waited_count(static_cast<int64_t>(subject.waited_count)),
-        frames(thread_frames(subject, detail.depth < 0 ? SIZE_MAX : detail.depth)) {
+        frames(StackView::of_platform_thread(subject).frames(detail.depth < 0 ? SIZE_MAX : detail.depth)) {
     for (JavaFrame frame : frames) pins.add(*frame.method->holder);
-    std::vector<JavaFrame> top = thread_frames(subject, 1);
+    std::vector<JavaFrame> top = StackView::of_platform_thread(subject).frames(1);
     if (subject.suspended != 0) status |= kSuspended;
     if ((status & kRunnable) != 0 && &subject != &thread && !top.empty() && top[0].method->kind == MethodKind::Native &&
         top[0].method->native_code != nullptr) {
       status |= kInNative;
     }
     if (!detail.with_monitors) return;
-    std::vector<int32_t> depths = depths_of_locks(subject);
-    for (size_t i = depths.size(); i-- > 0;) {
-      Ref object = subject.lock_base[i].object;
-      if (object == awaited_monitor(subject) || depths[i] >= static_cast<int32_t>(frames.size())) continue;
+    for (auto [object, depth] : StackView::of_platform_thread(subject).monitors()) {
+      if (depth >= static_cast<int32_t>(frames.size())) break;
       monitors.push_back(new_local_reference(thread, object));
-      monitor_depths.push_back(depths[i]);
+      monitor_depths.push_back(depth);
     }
   }
 

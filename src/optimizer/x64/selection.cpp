@@ -396,10 +396,7 @@ void Selector::select(const Node* node) {
       return define(draft);
     }
     case Op::Select: return select_choice(node);
-    case Op::ThreadPointer: {
-      Draft draft = begin(node, 0);
-      return define(draft);
-    }
+    case Op::ThreadPointer: return;  // See value_of.
     case Op::ClassOf:
     case Op::ArrayLength:
     case Op::VectorLoad:

@@ -52,6 +52,14 @@ lir::ValueId Selector::new_value(Rep rep) {
 }
 
 lir::ValueId Selector::value_of(const Node* node) {
+  // It is read afresh for each use, since a call may have moved the frame to another thread.
+  if (node->is(Op::ThreadPointer)) {
+    lir::Instruction& read = new_instruction(Op::ThreadPointer, Rep::Long, 0);
+    read.node = node;
+    read.output = new_value(Rep::Long);
+    block_->instructions.push_back(&read);
+    return read.output;
+  }
   if (info_[node->id].progress == Progress::Deferred) {
     info_[node->id].progress = Progress::Plain;
     select(node);
