@@ -85,7 +85,8 @@ class SnapshotTaker {
     } while (depths_.size() > static_cast<size_t>(objects_->length()));
     if (snapshot_status.get<ThreadStatus>(snapshot_.get()) == ThreadStatus::Terminated) return Ref();
 
-    TRY(set_result(snapshot_, snapshot_trace, new_stack_trace(thread_, trace_.frames)));
+    Ref elements = TRY(new_stack_trace(thread_, trace_.frames));
+    snapshot_trace.set(snapshot_.get(), elements);
     Root locks(thread_, TRY(new_object_array(thread_, *lock_type_, static_cast<int32_t>(depths_.size()))));
     for (size_t i = 0; i < depths_.size(); ++i) {
       Ref lock = TRY(new_instance(thread_, *lock_type_));

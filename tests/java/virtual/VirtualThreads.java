@@ -1,0 +1,124 @@
+// jdk: 21 25
+// flags: --add-opens=java.base/java.lang=ALL-UNNAMED -Djdk.virtualThreadScheduler.parallelism=3
+// collect-every: 100
+import java.lang.reflect.Method;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+
+/** Virtual threads share carriers, and each keeps its own identity, stack and locks. */
+public class VirtualThreads {
+    static final ThreadLocal<Object> LOCAL = new ThreadLocal<>();
+
+    static void shareCarriers() throws Exception {
+        int count = 2000;
+        CountDownLatch all = new CountDownLatch(count);
+        Virtual.race(count, () -> {
+            Thread self = Thread.currentThread();
+            LOCAL.set(self);
+            all.countDown();
+            all.await();
+            for (int i = 0; i < 5; i++) {
+                Thread.yield();
+                Check.same(self, Thread.currentThread());
+                Check.same(self, LOCAL.get());
+            }
+        });
+        Check.that(Thread.getAllStackTraces().size() < 50, "there are few OS threads");
+    }
+
+    static void sleepAndInterrupt() throws Exception {
+        Virtual sleeper = Virtual.start(() -> {
+            Thread.sleep(1);
+            LockSupport.park();
+            Check.thrown(InterruptedException.class, () -> Thread.sleep(1_000_000));
+        });
+        LockSupport.unpark(sleeper.await(Thread.State.WAITING).thread);
+        sleeper.await(Thread.State.TIMED_WAITING).thread.interrupt();
+        sleeper.finish();
+    }
+
+    static List<String> names(StackTraceElement[] trace) {
+        return Arrays.stream(trace).map(StackTraceElement::getMethodName).toList();
+    }
+
+    static void expectDescent(List<String> names) {
+        Check.equal(41L, names.stream().filter("descend"::equals).count());
+        Check.that(!names.contains("runContinuation"), "the carrier's frames are not the thread's");
+    }
+
+    static void descend(int depth, Check.Action action) throws Throwable {
+        if (depth == 0) {
+            action.run();
+        } else {
+            descend(depth - 1, action);
+        }
+    }
+
+    static volatile Thread carrier;
+    static volatile boolean spins;
+
+    static void showStacks() throws Exception {
+        Virtual subject = Virtual.start(task -> (carrier = new Thread(task)).start(), () -> descend(40, () -> {
+            LockSupport.park();
+            expectDescent(names(new Throwable().getStackTrace()));
+            expectDescent(StackWalker.getInstance().walk(frames -> frames.map(frame -> frame.getMethodName()).toList()));
+            for (spins = true; spins; ) Thread.onSpinWait();
+        }));
+        expectDescent(names(subject.await(Thread.State.WAITING).thread.getStackTrace()));
+        LockSupport.unpark(subject.thread);
+        while (!spins && subject.thread.isAlive()) Thread.yield();
+        expectDescent(names(subject.thread.getStackTrace()));
+        for (StackTraceElement[] trace : List.of(carrier.getStackTrace(), Thread.getAllStackTraces().get(carrier))) {
+            Check.that(names(trace).contains("runContinuation") && !names(trace).contains("descend"), "a carrier shows its own");
+        }
+        spins = false;
+        subject.finish();
+    }
+
+    /** The scheduler is a queue that this thread runs, so a thread that has unmounted leaves a task in it. */
+    static int unmounts(Check.Action action) throws Exception {
+        ArrayDeque<Runnable> tasks = new ArrayDeque<>();
+        Virtual subject = Virtual.start(tasks::add, action);
+        int count = -1;
+        for (; !tasks.isEmpty(); count++) {
+            synchronized (LOCAL) {
+                tasks.remove().run();
+            }
+        }
+        subject.finish();
+        return count;
+    }
+
+    static class Initializer {
+        static { Thread.yield(); }
+    }
+
+    static void pin() throws Exception {
+        Method yield = Thread.class.getMethod("yield");
+        Check.equal(2, unmounts(() -> {
+            Thread.yield();
+            Check.that(!Thread.holdsLock(LOCAL), "the carrier's lock is not the thread's");
+            VirtualThreads.class.getDeclaredMethod("yieldOnce").invoke(null);
+        }));
+        Check.equal(1, unmounts(() -> yield.invoke(null)));
+        Check.equal(0, unmounts(() -> new Initializer()));
+        Check.equal(Check.JDK >= 25 ? 1 : 0, unmounts(() -> {
+            synchronized (yield) {
+                Thread.yield();
+                Check.that(Thread.holdsLock(yield), "it still has its lock");
+            }
+        }));
+    }
+
+    static void yieldOnce() { Thread.yield(); }
+
+    public static void main(String[] args) throws Exception {
+        shareCarriers();
+        sleepAndInterrupt();
+        showStacks();
+        pin();
+    }
+}
