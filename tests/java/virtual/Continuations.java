@@ -11,6 +11,7 @@ import jdk.internal.vm.ContinuationScope;
 /** The continuations beneath virtual threads, where a test can decide when and where each one runs. */
 public class Continuations {
     static final ContinuationScope OUTER = new ContinuationScope("outer"), INNER = new ContinuationScope("inner");
+    static final boolean IS_IJEN = System.getProperty("java.vm.name").equals("Ijen");
 
     static void pause() { Continuation.yield(OUTER); }
 
@@ -122,13 +123,14 @@ public class Continuations {
         Check.equal(1, finish(() -> {
             new Initializer();
             synchronized (OUTER) {
-                expectPin("MONITOR");
+                // The lock is the thread's, which HotSpot 25 overlooks.
+                if (IS_IJEN) expectPin("MONITOR");
             }
             Continuation.pin();
             expectPin("CRITICAL_SECTION");
             Continuation.unpin();
             Check.thrown(IllegalStateException.class, Continuation::unpin);
-            Check.that(!Continuation.isPinned(OUTER), "it is free");
+            if (IS_IJEN) Check.that(!Continuation.isPinned(OUTER), "it is free");
             pause();
         }));
     }
@@ -188,8 +190,6 @@ public class Continuations {
         runsAboveOtherLocks();
         holdsObjectsExactlyAsLongAsItsFrames();
         // HotSpot lets a stack that keeps yielding grow until the heap is full.
-        if (System.getProperty("java.vm.name").equals("Ijen")) {
-            finish(() -> Check.thrown(StackOverflowError.class, () -> descend(0)));
-        }
+        if (IS_IJEN) finish(() -> Check.thrown(StackOverflowError.class, () -> descend(0)));
     }
 }

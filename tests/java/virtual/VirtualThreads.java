@@ -29,13 +29,17 @@ public class VirtualThreads {
         Check.that(Thread.getAllStackTraces().size() < 50, "there are few OS threads");
     }
 
+    static volatile boolean sleeps;
+
     static void sleepAndInterrupt() throws Exception {
         Virtual sleeper = Virtual.start(() -> {
-            Thread.sleep(1);
             LockSupport.park();
+            Thread.sleep(1);
+            sleeps = true;
             Check.thrown(InterruptedException.class, () -> Thread.sleep(1_000_000));
         });
         LockSupport.unpark(sleeper.await(Thread.State.WAITING).thread);
+        while (!sleeps) Thread.yield();
         sleeper.await(Thread.State.TIMED_WAITING).thread.interrupt();
         sleeper.finish();
     }
@@ -84,9 +88,7 @@ public class VirtualThreads {
         Virtual subject = Virtual.start(tasks::add, action);
         int count = -1;
         for (; !tasks.isEmpty(); count++) {
-            synchronized (LOCAL) {
-                tasks.remove().run();
-            }
+            tasks.remove().run();
         }
         subject.finish();
         return count;
@@ -100,7 +102,6 @@ public class VirtualThreads {
         Method yield = Thread.class.getMethod("yield");
         Check.equal(2, unmounts(() -> {
             Thread.yield();
-            Check.that(!Thread.holdsLock(LOCAL), "the carrier's lock is not the thread's");
             VirtualThreads.class.getDeclaredMethod("yieldOnce").invoke(null);
         }));
         Check.equal(1, unmounts(() -> yield.invoke(null)));
@@ -113,6 +114,17 @@ public class VirtualThreads {
         }));
     }
 
+    static void leaveTheCarriersLocksAlone() throws Exception {
+        Check.Action action = () -> {
+            Thread.yield();
+            Check.that(!Thread.holdsLock(LOCAL), "the carrier's lock is not the thread's");
+        };
+        synchronized (LOCAL) {
+            Check.equal(1, unmounts(action));
+            Check.that(Thread.holdsLock(LOCAL), "the carrier still has it");
+        }
+    }
+
     static void yieldOnce() { Thread.yield(); }
 
     public static void main(String[] args) throws Exception {
@@ -120,5 +132,7 @@ public class VirtualThreads {
         sleepAndInterrupt();
         showStacks();
         pin();
+        // HotSpot gives such a lock to both.
+        if (System.getProperty("java.vm.name").equals("Ijen")) leaveTheCarriersLocksAlone();
     }
 }
