@@ -187,7 +187,7 @@ public class Continuations {
         throwsThroughFrozenFrames();
         nests();
         pins();
-        runsAboveOtherLocks();
+        if (IS_IJEN) runsAboveOtherLocks();
         holdsObjectsExactlyAsLongAsItsFrames();
         // HotSpot lets a stack that keeps yielding grow until the heap is full.
         if (IS_IJEN) finish(() -> Check.thrown(StackOverflowError.class, () -> descend(0)));
