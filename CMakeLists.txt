@@ -41,6 +41,8 @@ target_link_libraries(vm PUBLIC Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 file(GLOB leaf_sources src/runtime/x64/leaf_*.cpp)
 set_source_files_properties(${leaf_sources} PROPERTIES COMPILE_OPTIONS
                             "-march=x86-64-v3;-maes;-mpclmul;-msha;-Wno-ignored-attributes")
+file(GLOB page_files CONFIGURE_DEPENDS src/explain/page/*)
+set_source_files_properties(src/explain/page.cpp PROPERTIES OBJECT_DEPENDS "${page_files}")
 
 # JNI libraries bring their own libstdc++, so ours is linked in and hidden.
 add_library(jvm SHARED)

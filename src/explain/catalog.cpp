@@ -108,7 +108,7 @@ int Catalog::line_of(Place place) {
   const MethodRecord& record = records_[place.method];
   if (record.listing != nullptr) return record.listing->line_of(place.bci);
   if (record.live == nullptr || record.live->kind != MethodKind::Bytecode) return 0;
-  return std::max(record.live->holder->file->line_number(record.live->code(), place.bci), 0);
+  return std::max(record.live->origin().file->line_number(record.live->code(), place.bci), 0);
 }
 
 std::string Catalog::location(Place place) {

@@ -24,6 +24,7 @@ constexpr uint32_t kMostObjects = 32 << 20;
 constexpr size_t kMostClasses = 40, kMostChains = 200, kLongestChain = 16;
 constexpr uint32_t kPrefetchDistance = 12;
 
+constinit KnownField referent{"java/lang/ref/Reference", "referent"};
 constinit KnownField thread_name{"java/lang/Thread", "name"};
 
 // A bit for each possible reference, in pieces that exist only where objects do.
@@ -47,10 +48,10 @@ class ReferenceSet {
 template <class Visit>
 void for_each_strong_slot(Ref object, const Visit& visit) {
   const Shape& shape = object.shape();
-  bool is_weak = shape.shape_kind == ShapeKind::Reference && shape.strength > Strength::Soft;
-  for_each_slot(object, [&](Ref& slot) {
-    if (!is_weak || &slot != &referent_of(object)) visit(slot);
-  });
+  if (shape.shape_kind != ShapeKind::Reference) return for_each_slot(object, visit);
+  for_each_near_field(object, shape, visit);
+  for_each_far_field(object, shape, visit);
+  if (shape.strength <= Strength::Soft) visit(*object.field<Ref>(referent.offset()));
 }
 
 std::string describe_slot(Ref object, uint32_t offset) {

@@ -22,12 +22,13 @@ std::string_view cause_of(Surprise surprise) {
   }
 }
 
-std::string route_of(const ir::Node* escape) {
+std::string route_of(const ir::Decision& decision) {
+  const ir::Node* escape = decision.escape;
   if (escape == nullptr) return "";
   if (escape->is(ir::Op::Call) || escape->is(ir::Op::CallVirtual)) {
     return concat("a call of ", without_package(type_text(escape->method->holder->name)), '.', escape->method->name());
   }
-  if (!escape->is(ir::Op::Store)) return "";
+  if (!escape->is(ir::Op::Store) || escape->input(0)->origin == decision.origin) return "";
   const Field* field = escape->field;
   if (field == nullptr || field->is_hidden()) return "a store to an array";
   return concat("a store to ", without_package(type_text(field->holder->name)), '.', field->name());
@@ -77,7 +78,7 @@ Choice Compilations::choice_of(const ir::Decision& decision) {
           .callee = decision.callee != nullptr ? catalog_.id_of(*decision.callee) : 0,
           .allocated = decision.allocated != nullptr ? keep(type_text(decision.allocated->name)) : "",
           .reason = keep(decision.reason),
-          .escape_route = keep(route_of(decision.escape))};
+          .escape_route = keep(route_of(decision))};
 }
 
 void Compilations::add_optimized(const ir::Compilation& compilation, const OptimizedCode* code,

@@ -1,6 +1,7 @@
 // Findings about single lines, from the samples that were blamed on them.
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "explain/findings.h"
@@ -119,11 +120,10 @@ class Wording {
   }
 
   // The one at the dearest instruction if there is one, else the first on the line.
-  const Note* note(std::string_view kind, std::string_view state = "", std::string_view subject = "") const {
+  const Note* note(std::string_view kind, std::string_view subject = "") const {
     const Note* found = nullptr;
     for (const Note& note : notes_) {
-      if (note.kind != kind || (!state.empty() && note.state != state) || (!subject.empty() && note.subject != subject))
-        continue;
+      if (note.kind != kind || (!subject.empty() && note.subject != subject)) continue;
       if (found == nullptr || (found->bci != place_.bci && note.bci == place_.bci)) found = &note;
     }
     return found;
@@ -143,10 +143,12 @@ class Wording {
     std::string name = concat(callee.holder, '.', callee.name);
     const Remedy* remedy = std::find_if(std::begin(kRemedies), std::end(kRemedies),
                                         [&](const Remedy& known) { return name.starts_with(known.callee); });
-    std::string detail = site_ == callee_
-                             ? "The time is spent in that method itself."
-                             : concat("The largest part, ", share_text(line_.by_site.at(site_), line_.nanoseconds),
-                                      ", is spent in ", catalog_[site_].short_name(), '.');
+    std::string detail =
+        site_ == callee_
+            ? "The time is spent in that method itself."
+            : concat("The largest part, ",
+                     share_text(line_.by_site.contains(site_) ? line_.by_site.at(site_) : 0, line_.nanoseconds),
+                     ", is spent in ", catalog_[site_].short_name(), '.');
     return say("library-call", remedy == kRemedies ? "Joining strings" : concat("Calling ", callee.short_name()),
                detail,
                remedy != std::end(kRemedies) ? remedy->advice
@@ -177,11 +179,18 @@ class Wording {
       if (sampled.kind == "allocated") by_type[sampled.subject] += sampled.bytes;
     }
     std::string_view type = largest(by_type);
+    const Note* fate = note("allocation", type);
+    if (fate != nullptr && fate->state == "stack") {
+      return say("allocation", concat("Clearing a new ", without_package(fate->subject), " on the stack"),
+                 "It brings no collection nearer, but each one must still be filled with zeros.",
+                 "Make it smaller, or use it only with constant indexes, so that it can be split into scalars.");
+    }
     std::string detail;
-    if (const Note* kept = note("allocation", "heap", type)) {
-      detail = concat("The object is on the heap because ", kept->reason);
-      if (!kept->escape_route.empty()) detail += concat(": ", kept->escape_route);
-      detail += concat(kept->escape ? concat(" at ", catalog_.location(*kept->escape)) : "", ". ");
+    if (fate != nullptr && fate->state == "heap") {
+      detail = concat(
+          "It is on the heap because ",
+          fate->escape_route.empty() ? std::string(fate->reason) : concat("it escapes through ", fate->escape_route),
+          fate->escape ? concat(" at ", catalog_.location(*fate->escape)) : "", ". ");
     }
     detail += concat("Its share of garbage collection is ", duration_text(line_.collecting), '.');
     return say("allocation",
@@ -238,8 +247,13 @@ std::vector<Finding> find_dear_lines(Recording& recording, Notes& notes, int64_t
   double collecting_per_byte =
       static_cast<double>(profile.unrequested_collections) / static_cast<double>(profile.allocated_bytes + 1);
   std::map<std::tuple<Expense, MethodId, int, MethodId>, Line> by_key;
-  for (const auto& [blame, cost] : profile.costs) {
+  // Backwards, so that a line is known to throw by the time that its allocation of the exception comes.
+  for (auto entry = profile.costs.rbegin(); entry != profile.costs.rend(); ++entry) {
+    auto [blame, cost] = *entry;
     int number = recording.catalog.line_of(blame.owner);
+    if (blame.expense == Expense::Allocating && by_key.contains({Expense::Throwing, blame.owner.method, number, 0})) {
+      blame = {Expense::Throwing, blame.owner};
+    }
     // The steps of one concatenation, say, are one call to the user. Different classes' methods are not.
     MethodId callee =
         blame.expense == Expense::Calling && !recording.catalog[blame.callee].holder.ends_with("ConcatHelper")
@@ -255,6 +269,7 @@ std::vector<Finding> find_dear_lines(Recording& recording, Notes& notes, int64_t
     line.collecting += collecting;
     line.bytes += cost.bytes;
     line.by_bci[blame.owner.bci] += nanoseconds;
+    if (blame.site.method == 0) continue;
     line.by_callee[blame.callee] += nanoseconds;
     line.by_site[blame.site.method] += nanoseconds;
   }
@@ -263,8 +278,11 @@ std::vector<Finding> find_dear_lines(Recording& recording, Notes& notes, int64_t
     if (line.nanoseconds >= least_nanoseconds && line.method != 0) dearest.emplace(line.nanoseconds, &line);
   }
   std::vector<Finding> findings;
-  for (auto entry = dearest.begin(); entry != dearest.end() && findings.size() < kMostLines; ++entry) {
-    findings.push_back(Wording(recording, notes, *entry->second).finding());
+  std::set<std::pair<MethodId, int>> explained;
+  for (const auto& [nanoseconds, line] : dearest) {
+    // That a line is busy is no news once a dearer finding has said why.
+    bool is_news = explained.emplace(line->method, line->number).second || line->expense != Expense::Computing;
+    if (is_news && findings.size() < kMostLines) findings.push_back(Wording(recording, notes, *line).finding());
   }
   return findings;
 }

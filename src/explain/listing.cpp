@@ -75,7 +75,7 @@ std::string instruction_text(const ClassFile& file, Instruction instruction) {
 const Method* cached_callee(const Method& method, Instruction instruction) {
   B bytecode = instruction.raw_bytecode();
   if (method.feedback == nullptr || (bytecode != B::invokevirtual && bytecode != B::invokeinterface)) return nullptr;
-  PoolEntry entry = pool_slot(*method.holder, instruction).load();
+  PoolEntry entry = pool_slot(method.origin(), instruction).load();
   if ((entry.ready & ready_bit(bytecode)) == 0) return nullptr;
   bool is_cached = (entry.flags & PoolEntry::kNeedsDispatch) != 0 || entry.as<Method>()->kind == MethodKind::Reflective;
   return is_cached ? entry.as<Method>() : nullptr;
@@ -100,7 +100,7 @@ std::string name_seen(Listing::Call::Kind kind, ReceiverCount seen) {
 Listing::Listing(const Method& method) {
   // Only verified code is known to be well formed.
   if (method.kind != MethodKind::Bytecode || method.holder->state == ClassState::Loaded) return;
-  const ClassFile& file = *method.holder->file;
+  const ClassFile& file = *method.origin().file;
   Code code = method.code();
   for (Instruction at(code.bytes(), 0); at.bci() < std::ssize(code.bytes()); at = {code.bytes(), at.next_bci()}) {
     rows.push_back({at.bci(), std::max(file.line_number(code, at.bci()), 0), instruction_text(file, at)});

@@ -93,7 +93,7 @@ std::vector<Note::Call> Notes::calls_under(const Unit& unit, const Choice& call)
     do {
       depth += catalog_[unit.place_of(origin).method].is_hidden ? 0 : 1;
       origin = unit.caller_of(origin);
-    } while (origin && bits_of(origin) != bits_of(call.origin));
+    } while (origin && origin != call.origin);
     if (!origin || calls.size() == kMostCalls) break;
     const MethodRecord& callee = catalog_[choice.callee];
     bool is_plumbing = callee.is_hidden || (callee.name == "<init>" && callee.holder == "java.lang.Object");

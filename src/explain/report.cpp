@@ -32,7 +32,7 @@ void ReportWriter::write_activities(const TimeByActivity& times) {
 void ReportWriter::write_run() {
   json_.field("program", catalog_.sources.program());
   json_.field("vm_version", IJEN_VERSION);
-  json_.field("jdk_version", static_cast<int>(jdk_version));
+  json_.field("jdk_version", jdk_version.feature);
   json_.array("options", [&] {
     for (const std::string& option : options.vm_arguments) {
       if (option.starts_with("-X") && !option.starts_with("-Xexplain")) json_.value(option);

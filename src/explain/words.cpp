@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 
 #include "base/text.h"
 #include "classfile/descriptor.h"

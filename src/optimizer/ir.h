@@ -97,6 +97,7 @@ struct Origin {
   uint16_t bci = 0;
 
   explicit operator bool() const { return activation != 0; }
+  bool operator==(const Origin&) const = default;
 };
 
 // The compiled method, or one that is inlined.

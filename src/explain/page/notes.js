@@ -1,0 +1,101 @@
+// What the VM did at an instruction: as a chip beside its line, and in sentences.
+
+// For each kind and state: the chip's tone, its label, and a sentence. `it` is the note's subject.
+const NOTES = {
+  'inline-cache': {
+    monomorphic: ['plain', 'monomorphic', it => ['The inline cache for ', it, ' is monomorphic: it has seen one class.']],
+    polymorphic: ['mixed', 'polymorphic', (it, note) => ['The inline cache for ', it, ` is polymorphic: it has seen ${note.seen.length} classes.`]],
+    megamorphic: ['dear', 'megamorphic', it => ['The inline cache for ', it, ' is megamorphic: it is full, and other classes look their method up in a table.']],
+  },
+  call: {
+    inlined: ['good', 'inlined', it => [it, ' is inlined']],
+    intrinsic: ['good', 'intrinsic', it => [it, ' is built by the compiler itself']],
+    'not-inlined': ['mixed', 'not inlined', it => [it, ' is not inlined']],
+  },
+  allocation: {
+    scalars: ['good', 'scalars', it => [it, ' is replaced by scalars']],
+    stack: ['good', 'on the stack', it => [it, ' is on the stack']],
+    heap: ['dear', 'on the heap', it => [it, ' is on the heap']],
+  },
+  allocated: {
+    sampled: ['plain', '', (it, note) => [`About ${size(note.bytes)} of `, it, ' was allocated here, in all tiers together.']],
+  },
+  lock: {removed: ['good', 'lock removed', () => ['The lock is removed']]},
+  check: {
+    removed: ['good', 'check removed', () => ['A bounds check is removed']],
+    hoisted: ['good', 'check hoisted', () => ['A check is moved out of the loop']],
+  },
+  deoptimization: {
+    deoptimized: ['mixed', 'deoptimized', (it, note) => [`Optimized code was given up here${note.count > 1 ? ` ${count(note.count)} times` : ''}`]],
+    refused: ['dear', 'never optimized', () => ['The method is never optimized']],
+  },
+  handler: {
+    caught: ['mixed', '', (it, note) => [it ? ['The handler for ', it] : 'This finally block', ` caught ${counted(note.count, 'throw')}, `,
+      `which unwound ${counted(note.frames_unwound, 'frame')} on the way.`]],
+  },
+  reflection: {
+    native: ['dear', 'native reflection', it => [it, ' is native: the VM checks and converts the arguments of each call.']],
+    inflated: ['mixed', 'inflated reflection', it => [it, ' is inflated: it goes through an accessor made for the member.']],
+    accessor: ['mixed', 'field accessor', it => [it, ' goes through the library’s accessor for the field.']],
+    inlined: ['good', 'inlined reflection', it => [it, ' is inlined: the code tests which member it has, and reaches it directly.']],
+  },
+};
+
+const isAboutClass = note => ['allocation', 'allocated', 'handler'].includes(note.kind);
+
+// A line may be compiled into many callers. The first note on each matter is about the hottest of them.
+function leadingNotes(notes) {
+  return [...groupBy(notes, note => `${note.bci} ${note.kind} ${note.subject}`).values()].map(alike => alike[0]);
+}
+
+function chips(notes) {
+  const isWorthChip = note => note.kind !== 'allocated' || note.bytes * 200 > report.memory.allocated;
+  const groups = groupBy(leadingNotes(notes).filter(isWorthChip), note => `${note.kind} ${note.state}`);
+  return [...groups.values()].map(alike => {
+    const {kind, state, subject} = alike[0];
+    let [tone, label] = NOTES[kind][state];
+    if (kind === 'allocated') label = size(sum(alike, note => note.bytes));
+    else if (kind === 'handler') label = `caught ${count(sum(alike, note => note.count))}`;
+    else if (kind === 'allocation' && alike.length === 1) label = `${simpleName(subject)}: ${label}`;
+    else if (alike.length > 1) label += ` ×${alike.length}`;
+    return h(`span.chip.${tone}`, {'data-kind': kind, 'data-state': state}, label);
+  });
+}
+
+function sharesOf(note) {
+  const shares = (note.seen ?? []).map(({name, count}) => [note.kind === 'reflection' ? memberName(name) : simpleName(name), count]);
+  if (note.count) shares.push(['others', note.count]);
+  const whole = sum(shares, share => share[1]);
+  return h('.shares', shares.map(([name, calls]) => [h('code', name), bar(calls, whole), h('span', percent(calls, whole))]));
+}
+
+function inliningTree(calls) {
+  return h('ul.tree', calls.map(call =>
+    h(`li.${NOTES.call[call.state][0]}`, {style: {marginLeft: `${call.depth - 1}em`}}, methodLink(call.method),
+      call.state !== 'inlined' && h('span.quiet', call.reason ? ` not inlined: ${call.reason}` : ' intrinsic'))));
+}
+
+function noteItem(note, isLeading) {
+  const [tone, , sentence] = NOTES[note.kind][note.state];
+  const subject = note.subject && h('code', {title: note.subject},
+    isAboutClass(note) ? note.subject.split(' | ').map(simpleName).join(' | ') : memberName(note.subject));
+  const escapes = note.escapes_through || note.escapes_at;
+  return h(`li.note.${tone}${isLeading ? '' : '.lesser'}`,
+    h('p', sentence(subject, note), note.reason && `: ${note.reason}.`,
+      note.inside && [' This happens in ', placeLink(note.inside, methodName(note.inside.method)), '.'],
+      escapes && [' It escapes', note.escapes_through && ` through ${note.escapes_through}`, note.escapes_at && [' at ', placeLink(note.escapes_at)], '.']),
+    note.seen && sharesOf(note),
+    note.calls && isLeading && inliningTree(note.calls),
+    note.compiled_into && h('p.context', 'In the code of ', note.compiled_into.map((method, i) => [i > 0 && ', ', methodLink(method)]),
+      note.compiled_ms > 0 && `, which ran for ${duration(note.compiled_ms)}`));
+}
+
+function noteList(notes) {
+  const leading = new Set(leadingNotes(notes));
+  const lesser = notes.filter(note => !leading.has(note));
+  return [
+    h('ul.notes', [...leading].map(note => noteItem(note, true))),
+    lesser.length > 0 && h('details', h('summary', `${counted(lesser.length, 'more note')}, mostly on cooler code`),
+      h('ul.notes', lesser.map(note => noteItem(note, false)))),
+  ];
+}

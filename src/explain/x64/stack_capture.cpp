@@ -37,9 +37,9 @@ bool is_in_metaspace(uint32_t address) {
 bool is_method(uint32_t address) {
   if (!is_in_metaspace(address) || address % alignof(Method) != 0) return false;
   const Method* method = from_low_address<Method>(address);
-  uint32_t holder = low_address(method->holder);
-  return is_in_metaspace(holder) && holder % kClassAlignment == 0 && method->index < method->holder->methods.size() &&
-         method->holder->methods.data() + method->index == method;
+  const Class* origin = method->holder != nullptr ? &method->origin() : nullptr;
+  return is_in_metaspace(low_address(origin)) && low_address(origin) % kClassAlignment == 0 &&
+         method->index < origin->methods.size() && origin->methods.data() + method->index == method;
 }
 
 class Capture {
