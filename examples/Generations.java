@@ -8,7 +8,7 @@ public class Generations {
     static Order latest;
 
     public static void main(String[] args) {
-        for (long id = 0; id < 12_000_000; id++) {
+        for (long id = 0; id < 30_000_000; id++) {
             latest = new Order(id, new byte[100 + (int) (id % 64)]);
             if (id % 50 == 0) recent.add(latest);
             if (recent.size() > 100_000) recent.remove();

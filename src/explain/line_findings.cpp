@@ -249,7 +249,7 @@ std::vector<Finding> find_dear_lines(Recording& recording, Notes& notes, int64_t
   std::map<std::tuple<Expense, MethodId, int, MethodId>, Line> by_key;
   // Backwards, so that a line is known to throw by the time that its allocation of the exception comes.
   for (auto entry = profile.costs.rbegin(); entry != profile.costs.rend(); ++entry) {
-    auto [blame, cost] = *entry;
+    auto [blame, cost] = std::pair<Profile::Blame, Profile::Cost>(*entry);
     int number = recording.catalog.line_of(blame.owner);
     if (blame.expense == Expense::Allocating && by_key.contains({Expense::Throwing, blame.owner.method, number, 0})) {
       blame = {Expense::Throwing, blame.owner};

@@ -133,7 +133,11 @@ Profile::Blame Profile::find_blame(bool is_allocation) {
     // One frame further in, it is still the line's own object: a box or an iterator, say.
     if ((is_allocation || allocates(bytecode)) && owner <= 1) return blame(Expense::Allocating, 0);
     if (varies(0)) return blame(Expense::Dispatching, 0);
-    if (method->code().bytes().size() <= kSmallMethod && varies(1)) return blame(Expense::Dispatching, 1);
+    bool is_small = method->code().bytes().size() <= kSmallMethod;
+    if (is_small && varies(1)) return blame(Expense::Dispatching, 1);
+    // The first stores to a new object wait for its memory.
+    bool fills_object = is_small && record(0).name == "<init>" && frames_.size() > 1 && find_owner(1) <= 2;
+    if (fills_object) return blame(Expense::Allocating, 1);
   }
   return blame(owner > 0 ? Expense::Calling : Expense::Computing, 0);
 }
