@@ -1,3 +1,5 @@
+import java.io.InputStream;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -129,12 +131,17 @@ public class ShapeObjects {
 
     record Property(Method getter, Method setter) {}
 
-    static Callable<Object> mapper() throws ReflectiveOperationException {
+    static List<Property> propertiesOf(Class<?> type) throws ReflectiveOperationException {
         List<Property> properties = new ArrayList<>();
         for (String name : List.of("Id", "Stamp", "Price", "Open", "Name")) {
-            Method getter = Bean.class.getMethod("get" + name);
-            properties.add(new Property(getter, Bean.class.getMethod("set" + name, getter.getReturnType())));
+            Method getter = type.getMethod("get" + name);
+            properties.add(new Property(getter, type.getMethod("set" + name, getter.getReturnType())));
         }
+        return properties;
+    }
+
+    static Callable<Object> mapper() throws ReflectiveOperationException {
+        List<Property> properties = propertiesOf(Bean.class);
         return () -> {
             Bean from = new Bean();
             for (int i = 0; i < 500_000; i++) {
@@ -149,6 +156,54 @@ public class ShapeObjects {
         };
     }
 
+    static final class BeanLoader extends ClassLoader {
+        Class<?> define(byte[] bytes) { return defineClass(null, bytes, 0, bytes.length); }
+    }
+
+    record Mapping(Object from, Object to, List<Property> properties, Field[] fields) {}
+
+    /** Sixty classes of bean, so that each reflective site has hundreds of members. */
+    static List<Mapping> mappings() throws Exception {
+        byte[] bytes;
+        try (InputStream in = Bean.class.getResourceAsStream("ShapeObjects$Bean.class")) {
+            bytes = in.readAllBytes();
+        }
+        List<Mapping> mappings = new ArrayList<>();
+        for (int i = 0; i < 60; i++) {
+            Class<?> type = new BeanLoader().define(bytes);
+            Object from = type.getConstructor().newInstance();
+            type.getMethod("setId", int.class).invoke(from, 1000 + i);
+            type.getMethod("setStamp", long.class).invoke(from, 1000L * i);
+            Field[] fields = type.getDeclaredFields();
+            Field.setAccessible(fields, true);
+            mappings.add(new Mapping(from, type.getConstructor().newInstance(), propertiesOf(type), fields));
+        }
+        return mappings;
+    }
+
+    static void copyProperties(Mapping mapping) throws ReflectiveOperationException {
+        for (Property property : mapping.properties()) property.setter().invoke(mapping.to(), property.getter().invoke(mapping.from()));
+    }
+
+    static void copyFields(Mapping mapping) throws ReflectiveOperationException {
+        for (Field field : mapping.fields()) field.set(mapping.to(), field.get(mapping.from()));
+    }
+
+    static Callable<Object> crowd(boolean byFields) throws Exception {
+        List<Mapping> mappings = mappings();
+        return () -> {
+            long total = 0;
+            for (int i = 0; i < 2000; i++) {
+                for (Mapping mapping : mappings) {
+                    if (byFields) copyFields(mapping);
+                    else copyProperties(mapping);
+                    total += mapping.fields()[0].getInt(mapping.to());
+                }
+            }
+            return total;
+        };
+    }
+
     public static void main(String[] args) throws Exception {
         Rounds.run(30, switch (args[0]) {
             case "optionals" -> optionals();
@@ -156,6 +211,8 @@ public class ShapeObjects {
             case "decimals" -> decimals();
             case "visitors" -> visitors();
             case "mapper" -> mapper();
+            case "many-methods" -> crowd(false);
+            case "many-fields" -> crowd(true);
             default -> throw new IllegalArgumentException(args[0]);
         });
     }

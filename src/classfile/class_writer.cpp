@@ -93,7 +93,7 @@ std::vector<uint8_t> ClassWriter::finish(uint16_t major_version) const {
   return out.take();
 }
 
-Bytecode CodeWriter::for_kind(Bytecode for_int, Kind kind) {
+Bytecode for_kind(Bytecode for_int, Kind kind) {
   auto offset = std::string_view("IJFDL").find(descriptor_letter(stack_kind(kind)));
   return static_cast<Bytecode>(static_cast<size_t>(for_int) + offset);
 }

@@ -10,6 +10,9 @@ namespace ijen {
 
 class CodeWriter;
 
+// The load, store or return for a kind, given the one for an int.
+Bytecode for_kind(Bytecode for_int, Kind kind);
+
 // Writes the small classes that the VM makes for itself. It checks no limit of the format and writes no stack maps.
 class ClassWriter {
  public:
@@ -73,8 +76,6 @@ class CodeWriter {
   void write_to(ByteWriter& out) const;  // A Code attribute's length and body.
 
  private:
-  static Bytecode for_kind(Bytecode for_int, Kind kind);
-
   ClassWriter& owner_;
   int max_stack_, max_locals_;
   ByteWriter code_;

@@ -1,6 +1,7 @@
 #include "base/futex.h"
 #include "optimizer/intrinsics.h"
 #include "optimizer/types.h"
+#include "runtime/boxes.h"
 
 namespace ijen::ir {
 namespace {
@@ -32,7 +33,7 @@ bool box(const IntrinsicCall& call) {
   Invocation inner{&value_of, call.invocation.arguments, Kind::Reference, call.invocation.frequency, boxes};
   Parser(call.builder, call.builder.bytecode_graph(value_of), &call.parser, inner.frequency).parse_inlined(inner);
   Node* object = call.builder.merge(boxes.span());
-  Field& field = *value_of.holder->declared_field("value", value_of.descriptor().substr(1, 1));
+  Field& field = value_field(*value_of.holder);
   Node* boxed = call.graph.new_node(Op::Boxed, Rep::Ref, {object, call.builder.narrow(field.kind, call[0])});
   boxed->field = &field;
   boxed->access = call.builder.compilation.access_to(field);

@@ -92,6 +92,10 @@
   X(Call, kCalls)           /* Runs `method` through its entry */                                                      \
   X(CallVirtual, kCalls)    /* Selects the resolved `method` by the class of a receiver that is not null */            \
   X(CallRuntime, kCalls)    /* `runtime_call`, with at most two Int or Ref arguments */                                \
+  /* Arguments, then the address of an accessor's unboxed entry; `access.kind` is its result. The state resumes */     \
+  /* after the call of the accessor itself. */                                                                         \
+  X(CallUnboxed, kCalls)                                                                                               \
+  X(Rebox, kCalls)          /* value: runs `method`, a valueOf, for a box that escape analysis has put off */          \
   /* `leaf->function` with up to six arguments in the C convention, where a Ref is its 32 bits. Never collects. */     \
   X(CallLeaf, kReads | kWrites | kKept)                                                                                \
   X(CallPure, kPure)        /* The same, for a function of its arguments alone */                                      \
@@ -170,6 +174,10 @@ constexpr Condition mirror(Condition condition) {
   constexpr Condition kMirrored[] = {Equal,        NotEqual, Greater,    LessEqual, Less,
                                      GreaterEqual, Above,    BelowEqual, Below,     AboveEqual};
   return kMirrored[static_cast<int>(condition)];
+}
+
+constexpr bool is_java_call(Op op) {
+  return op == Op::Call || op == Op::CallVirtual || op == Op::CallUnboxed || op == Op::Rebox;
 }
 
 std::string_view name_of(Op op);

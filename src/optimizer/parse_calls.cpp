@@ -44,7 +44,7 @@ void Parser::parse_invoke(Instruction instruction) {
   } else {
     call_direct(call);
   }
-  if (!continue_with_setter(call)) continue_with(outcomes);
+  if (!continue_by_class(call)) continue_with(outcomes);
 }
 
 void Parser::call_direct(Invocation call) {

@@ -7,17 +7,18 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/text.h"
-#include "optimizer/parser.h"
+#include "optimizer/reflection_builder.h"
 #include "optimizer/types.h"
 #include "runtime/access.h"
 #include "runtime/boxes.h"
-#include "runtime/reflective_sites.h"
 
 namespace ijen::ir {
 namespace {
 
-constexpr float kAlmostAlways = 0.9999F;
+// Among more calls than this for each of its own, a test for a member only delays the others.
+constexpr float kCrowd = 8;
+// The library generates an accessor after this many calls, and until then a member counts as its shape.
+constexpr float kColdCalls = 16;
 
 // A part of what the library allows without setAccessible. An export is never taken back, so this stays true.
 bool is_accessible(const Class& caller, const Class& holder, uint16_t flags) {
@@ -27,17 +28,6 @@ bool is_accessible(const Class& caller, const Class& holder, uint16_t flags) {
   }
   const Class* host = caller.resolved_nest_host;
   return (flags & acc::kPrivate) == 0 || (host != nullptr && host == holder.resolved_nest_host);
-}
-
-bool is_linked_to(const Method* linked, ReflectiveOperation operation) {
-  return linked != nullptr && linked->kind == MethodKind::Reflective &&
-         reflective_operation(*linked->site->target) == operation;
-}
-
-// At a site with more members than its slot holds, a test for a rare one only delays the others.
-bool is_lost_in_crowd(ReceiverCount member, const ReceiverSlot& profile) {
-  constexpr uint32_t kCrowd = 8;
-  return member.count < profile.megamorphic_count() / kCrowd;
 }
 
 int last_invoke(const Method& method) {
@@ -51,89 +41,133 @@ int last_invoke(const Method& method) {
 
 }  // namespace
 
-class Parser::ReflectionBuilder {
- public:
-  ReflectionBuilder(Parser& parser, const Invocation& call)
-      : parser_(parser),
-        builder_(parser.builder),
-        graph_(parser.graph_),
-        call_(call),
-        operation_(reflective_operation(*call.target)),
-        reflected_(call.arguments[0]),
-        misses_(graph_.arena) {}
+Parser::ReflectionBuilder::ReflectionBuilder(Parser& parser, const Invocation& call)
+    : parser_(parser),
+      builder_(parser.builder),
+      graph_(parser.graph_),
+      call_(call),
+      operation_(reflective_operation(*call.target)),
+      reflected_(call.arguments[0]),
+      misses_(graph_.arena) {}
 
-  // Leaves the builder where the member is another, if that is still possible.
-  void build(const ReceiverSlot& profile) {
-    members_ = builder_.compilation.receivers_of(profile);
-    total_ = static_cast<float>(profile.megamorphic_count());
-    for (ReceiverCount& member : members_) total_ += static_cast<float>(member.count = std::max(member.count, 1U));
-    remaining_ = total_;
-    bool is_field = operation_ == ReflectiveOperation::Get || operation_ == ReflectiveOperation::Set;
-    size_t left_out = std::erase_if(members_, [&](ReceiverCount member) {
-      return (is_field && !suits(field_of(member))) || is_lost_in_crowd(member, profile);
-    });
-    if (members_.empty()) return;
-    is_complete_ = left_out == 0 && profile.megamorphic_count() == 0 && !parser_.saw(Surprise::WrongClass);
-    is_field ? choose_field() : choose_accessor();
-    builder_.yield(misses_);
-    builder_.merge(misses_.span());
-  }
+void Parser::ReflectionBuilder::build(const ReceiverSlot& profile) {
+  find_known_arguments();
+  read_profile(profile);
+  if (members_.empty() && crowds_.empty()) return;
+  is_field() ? choose_field() : choose_accessor();
+  builder_.yield(misses_);
+  builder_.merge(misses_.span());
+}
 
- private:
-  static Field& field_of(ReceiverCount member) { return member.type->fields[member.value]; }
-  Test is_present(Node* object) const { return {Condition::NotEqual, object, graph_.null()}; }
-  void require(const Test& test) { parser_.guard(test, Surprise::WrongValue); }
-
-  // Returns the block where the test fails; if the site has shown all its members and this is the last, a guard.
-  Block* match(const Test& test, float probability, bool is_last) {
-    if (!builder_.is_live()) return nullptr;
-    if (!is_last || !is_complete_) return builder_.fork(test, std::min(probability, kAlmostAlways));
-    parser_.guard(test, Surprise::WrongClass);
-    return nullptr;
-  }
-
-  void expect(const Test& test) {
-    if (Block* other = match(test, 1, true)) misses_.push_back({other, nullptr});
-  }
-
-  void check_access(Class& holder, uint16_t flags) {
-    if (is_accessible(*parser_.method.holder, holder, flags) || !builder_.is_live()) return;
-    Class* accessible_object = call_.target->holder;
-    while (accessible_object->super->super != nullptr) accessible_object = accessible_object->super;
-    Node* overridden = builder_.load_field(reflected_, *accessible_object->declared_field("override", "Z"));
-    require({Condition::NotEqual, overridden, graph_.int_constant(0)});
-  }
-
-  Invocation redirect(Method& target, std::span<Node*> arguments, ReceiverCount member) const {
-    return {&target, arguments, call_.result, call_.frequency * static_cast<float>(member.count) / total_,
-            call_.outcomes};
-  }
-
-  void choose_accessor() {
-    const AccessorPath& path = *accessor_path(*call_.target);
-    if (std::any_of(path.frames, path.frames + path.frame_count, std::mem_fn(&Method::is_replaced))) return;
-    Access access = builder_.compilation.access_to(*path.accessor);
-    access.is_ordered = false;  // Any accessor that the object has ever had will do.
-    Node* accessor = builder_.load(reflected_, graph_.int_constant(0), access, {}, path.accessor);
-    expect(is_present(accessor));
-    if (!builder_.is_live()) return;
-    expect({Condition::Equal, builder_.class_of(accessor), graph_.class_constant(*path.delegate->holder)});
-    if (!builder_.is_live()) return;
-    Node* delegate = builder_.load_field(accessor, *path.delegate);
-    expect(is_present(delegate));
-    for (const ReceiverCount& member : members_) {
-      if (!builder_.is_live()) return;
-      auto count = static_cast<float>(member.count);
-      Block* other = match({Condition::Equal, builder_.class_of(delegate), graph_.class_constant(*member.type)},
-                           count / remaining_, &member == &members_.back());
-      if (builder_.is_live()) call_accessor(path, delegate, member);
-      builder_.resume(other);
-      remaining_ -= count;
+void Parser::ReflectionBuilder::read_profile(const ReceiverSlot& profile) {
+  std::vector<ReceiverCount> entries = builder_.compilation.receivers_of(profile);
+  auto first_shape = std::stable_partition(entries.begin(), entries.end(), [](ReceiverCount seen) { return !MemberShape::is_shape(seen.value); });
+  std::span<ReceiverCount> members(entries.begin(), first_shape), shapes(first_shape, entries.end());
+  float others = 0;
+  for (ReceiverCount seen : shapes) others += static_cast<float>(seen.count);
+  is_complete_ = others <= kColdCalls * static_cast<float>(members.size()) && !parser_.saw(Surprise::WrongClass);
+  for (ReceiverCount seen : members) {
+    Member member{seen.type, seen.value, static_cast<float>(std::max(seen.count, 1U))};
+    std::optional<MemberShape> shape = is_field() ? MemberShape::of(member.field()) : MemberShape::of(member.method());
+    if (is_field() && !suits(member.field())) {
+      is_complete_ = false;
+    } else if (shape && member.count < others / kCrowd) {
+      is_complete_ = false;
+      add_to_crowd(*shape, member.count);
+    } else if (member.count *= shape ? fitness(*shape) : 1; member.count > 0) {
+      members_.push_back(member);
     }
   }
+  for (ReceiverCount seen : shapes) {
+    if (!is_complete_) add_to_crowd(MemberShape(seen.value), static_cast<float>(seen.count));
+  }
+  auto is_commoner = [](const auto& a, const auto& b) { return a.count > b.count; };
+  std::stable_sort(members_.begin(), members_.end(), is_commoner);
+  std::stable_sort(crowds_.begin(), crowds_.end(), is_commoner);
+  for (const Member& member : members_) total_ += member.count;
+  for (const Crowd& crowd : crowds_) total_ += crowd.count;
+  remaining_ = total_;
+}
 
-  void call_accessor(const AccessorPath& path, Node* delegate, ReceiverCount member) {
-    const Method& target = *from_low_address<Method>(member.value);
+// Any value that such a field has ever had will do, so a volatile one counts as plain.
+Node* Parser::ReflectionBuilder::load_reflected(std::string_view name, std::string_view descriptor) {
+  Field* field = nullptr;
+  for (Class* type = call_.target->holder; field == nullptr; type = type->super) field = type->declared_field(name, descriptor);
+  Access access = builder_.compilation.access_to(*field);
+  access.is_ordered = false;
+  return builder_.load(reflected_, graph_.int_constant(0), access, builder_.compilation.type_of(*field), field);
+}
+
+// Returns the block where the test fails; if the site has shown all its members and this is the last, a guard.
+Block* Parser::ReflectionBuilder::match(const Test& test, float probability, bool is_last) {
+  if (!builder_.is_live()) return nullptr;
+  if (!is_last || !is_complete_) return builder_.fork(test, std::min(probability, kAlmostAlways));
+  parser_.guard(test, Surprise::WrongClass);
+  return nullptr;
+}
+
+void Parser::ReflectionBuilder::expect(const Test& test) {
+  if (Block* other = match(test, 1, true)) misses_.push_back({other, nullptr});
+}
+
+void Parser::ReflectionBuilder::require_instance(Node* object, Class& type) {
+  if (builder_.is_live()) require(is_present(object));
+  if (builder_.is_live()) require({Condition::Subtype, builder_.class_of(object), graph_.class_constant(type)});
+}
+
+void Parser::ReflectionBuilder::check_access(Class& holder, uint16_t flags) {
+  if (is_accessible(*parser_.method.holder, holder, flags) || !builder_.is_live()) return;
+  require(is_equal(load_reflected("override", "Z"), 0).negated());
+}
+
+Invocation Parser::ReflectionBuilder::redirect(Method& target, std::span<Node*> arguments, float count) const {
+  return {&target, arguments, call_.result, call_.frequency * count / total_, call_.outcomes};
+}
+
+// Builds as if each of `frames` had run up to its last invoke, so that traces and deoptimization see them. The
+// innermost is about to make `call`.
+void Parser::ReflectionBuilder::under_frames(Parser& outer, std::span<Method* const> frames, const Invocation& call,
+                                             FunctionRef<void(Parser& innermost)> build) {
+    Parser frame(outer.builder, outer.builder.bytecode_graph(*frames.front()), &outer, call.frequency);
+    frame.caller_state_ = outer.make_state(outer.bci_, outer.top_);
+    frame.bci_ = last_invoke(frame.method);
+    frame.graph_.origin = frame.origin();
+    if (frames.size() > 1) return under_frames(frame, frames.subspan(1), call, build);
+    std::copy(call.arguments.begin(), call.arguments.end(), frame.slots_.subspan(frame.top_).begin());
+    frame.top_before_ = frame.top_ + call.arguments.size();
+  build(frame);
+}
+
+// Ends the call that `frame` is making.
+void Parser::ReflectionBuilder::give_box(Parser& frame, Node* value, Kind kind, float count) {
+  if (kind >= Kind::Reference) return builder_.yield(call_.outcomes, kind == Kind::Void ? graph_.null() : value);
+  Method& value_of = value_of_method(*initialized_box_class(kind));
+  frame.call_direct(redirect(value_of, graph_.arena.make_array<Node*>(1, value), count));
+}
+
+void Parser::ReflectionBuilder::choose_accessor() {
+  const AccessorPath& path = *accessor_path(*call_.target);
+  if (std::any_of(path.frames, path.frames + path.frame_count, std::mem_fn(&Method::is_replaced))) return;
+  Node* accessor = load_reflected(path.accessor->name(), path.accessor->descriptor());
+  expect(is_present(accessor));
+  if (!builder_.is_live()) return;
+  expect({Condition::Equal, builder_.class_of(accessor), graph_.class_constant(*path.delegate->holder)});
+  if (!builder_.is_live()) return;
+  Node* delegate = builder_.load_field(accessor, *path.delegate);
+  expect(is_present(delegate));
+  for (const Member& member : members_) {
+    if (!builder_.is_live()) return;
+    Block* other = match({Condition::Equal, builder_.class_of(delegate), graph_.class_constant(*member.type)},
+                         member.count / remaining_, &member == &members_.back());
+    if (builder_.is_live()) call_accessor(path, delegate, member);
+    builder_.resume(other);
+    remaining_ -= member.count;
+  }
+  if (!crowds_.empty() && builder_.is_live()) call_any_accessor(path, delegate);
+}
+
+void Parser::ReflectionBuilder::call_accessor(const AccessorPath& path, Node* delegate, const Member& member) {
+  const Method& target = member.method();
     check_access(*target.holder, target.flags);
     if (operation_ == ReflectiveOperation::Invoke && !target.is_static() && builder_.is_live()) {
       require(is_present(call_.arguments[1]));
@@ -144,86 +178,72 @@ class Parser::ReflectionBuilder {
     const Method& delegating = *path.frames[path.frame_count - 1];
     Method& generated = *member.type->declared_method(delegating.name(), delegating.descriptor());
     builder_.compilation.decide({Verdict::Inlined, &parser_.method, parser_.bci_, "reflection calls it", &target});
-    call_under(parser_, std::span(path.frames, path.frame_count), redirect(generated, arguments, member));
-  }
+  Invocation call = redirect(generated, arguments, member.count);
+  under_frames(parser_, std::span(path.frames, path.frame_count), call, [&](Parser& frame) { frame.call_direct(call); });
+}
 
-  // Builds `call` as if each of `frames` had run up to its last invoke, so that traces and deoptimization see them.
-  static void call_under(Parser& outer, std::span<Method* const> frames, const Invocation& call) {
-    Parser frame(outer.builder, outer.builder.bytecode_graph(*frames.front()), &outer, call.frequency);
-    frame.caller_state_ = outer.make_state(outer.bci_, outer.top_);
-    frame.bci_ = last_invoke(frame.method);
-    frame.graph_.origin = frame.origin();
-    if (frames.size() > 1) return call_under(frame, frames.subspan(1), call);
-    std::copy(call.arguments.begin(), call.arguments.end(), frame.slots_.subspan(frame.top_).begin());
-    frame.top_before_ = frame.top_ + call.arguments.size();
-    frame.call_direct(call);
-  }
+// The kind that the getter returns or the setter takes.
+Kind Parser::ReflectionBuilder::passed_kind() const {
+  std::string_view descriptor = call_.target->descriptor();
+  return operation_ == ReflectiveOperation::Get ? call_.result : kind_of(descriptor.substr(descriptor.find(';') + 1));
+}
 
-  // The kind that the getter returns or the setter takes.
-  Kind passed_kind() const {
-    std::string_view descriptor = call_.target->descriptor();
-    return operation_ == ReflectiveOperation::Get ? call_.result : kind_of(descriptor.substr(descriptor.find(';') + 1));
-  }
+bool Parser::ReflectionBuilder::suits(Kind kind) const {
+  if (passed_kind() != Kind::Reference) return passed_kind() == kind;
+  return kind == Kind::Reference || initialized_box_class(kind) != nullptr;
+}
 
-  bool suits(const Field& field) const {
-    if (!field.holder->is_initialized() || (operation_ == ReflectiveOperation::Set && field.is_final())) return false;
-    if (passed_kind() != Kind::Reference) return passed_kind() == field.kind;
-    if (field.kind != Kind::Reference) return initialized_box_class(field.kind) != nullptr;
-    return find_declared_class(*field.holder, field.descriptor()) != nullptr;
-  }
+bool Parser::ReflectionBuilder::suits(const Field& field) const {
+  if (!field.holder->is_initialized() || (operation_ == ReflectiveOperation::Set && field.is_final())) return false;
+  return suits(field.kind) &&
+         (field.kind != Kind::Reference || find_declared_class(*field.holder, field.descriptor()) != nullptr);
+}
 
-  void choose_field() {
-    Class& field_class = *call_.target->holder;
-    Node* holder = builder_.load_field(reflected_, *field_class.declared_field("clazz", "Ljava/lang/Class;"));
-    Node* slot = builder_.load_field(reflected_, *field_class.declared_field("slot", "I"));
-    for (auto first = members_.begin(); first != members_.end() && builder_.is_live();) {
-      Class* type = first->type;
-      auto end = std::stable_partition(first, members_.end(), [&](ReceiverCount m) { return m.type == type; });
-      float count = 0;
-      for (auto member = first; member != end; ++member) count += static_cast<float>(member->count);
-      Block* other_class = match({Condition::Equal, holder, graph_.object_constant(type->mirror)}, count / remaining_,
-                                 end == members_.end());
-      remaining_ -= count;
-      for (; first != end; ++first) {
-        auto own = static_cast<float>(first->count);
-        Block* other = match({Condition::Equal, slot, graph_.int_constant(static_cast<int32_t>(first->value))},
-                             own / count, first + 1 == end);
-        if (builder_.is_live()) access_field(*first);
-        builder_.resume(other);
-        count -= own;
-      }
-      builder_.yield(misses_);
-      builder_.resume(other_class);
+void Parser::ReflectionBuilder::choose_field() {
+  Node* holder = load_reflected("clazz", "Ljava/lang/Class;");
+  Node* slot = load_reflected("slot", "I");
+  Outcomes others(graph_.arena);
+  for (auto first = members_.begin(); first != members_.end() && builder_.is_live();) {
+    Class* type = first->type;
+    auto end = std::stable_partition(first, members_.end(), [&](const Member& member) { return member.type == type; });
+    float count = 0;
+    for (auto member = first; member != end; ++member) count += member->count;
+    // The class's other fields may be anywhere in the crowd.
+    float in_class = count + (crowds_.empty() ? 0 : (remaining_ - count) / 2);
+    Block* other_class = match({Condition::Equal, holder, graph_.object_constant(type->mirror)}, in_class / remaining_,
+                               end == members_.end());
+    remaining_ -= count;
+    for (; first != end; ++first) {
+      Block* other = match(is_equal(slot, first->value), first->count / in_class, first + 1 == end);
+      if (builder_.is_live()) access_field(*first);
+      builder_.resume(other);
+      in_class -= first->count;
     }
+    builder_.yield(others);
+    builder_.resume(other_class);
   }
+  builder_.yield(others);
+  builder_.merge(others.span());
+  if (!crowds_.empty() && builder_.is_live()) access_any_field();
+}
 
-  void require_instance(Node* object, Class& type) {
-    if (builder_.is_live()) require(is_present(object));
-    if (builder_.is_live()) require({Condition::Subtype, builder_.class_of(object), graph_.class_constant(type)});
-  }
-
-  void access_field(ReceiverCount member) {
-    Field& field = field_of(member);
+void Parser::ReflectionBuilder::access_field(const Member& member) {
+  Field& field = member.field();
     check_access(*field.holder, field.flags);
     Node* object = field.is_static() ? graph_.object_constant(field.holder->mirror) : call_.arguments[1];
     if (!field.is_static()) require_instance(object, *field.holder);
     if (!builder_.is_live()) return;
     builder_.compilation.decide(
         {Verdict::Intrinsic, &parser_.method, parser_.bci_, "the site has seen the field", call_.target});
-    operation_ == ReflectiveOperation::Get ? get(object, field, member) : set(object, field);
-  }
+  if (operation_ == ReflectiveOperation::Set) return set(object, field);
+  Access access = builder_.compilation.access_to(field);
+  access.is_final &= field.is_static();  // Reflection sees what reflection has written.
+  Node* value = builder_.load(object, graph_.int_constant(0), access, builder_.compilation.type_of(field), &field);
+  if (passed_kind() == field.kind) return builder_.yield(call_.outcomes, value);
+  give_box(parser_, value, field.kind, member.count);
+}
 
-  void get(Node* object, Field& field, ReceiverCount member) {
-    Access access = builder_.compilation.access_to(field);
-    access.is_final &= field.is_static();  // Reflection sees what reflection has written.
-    Node* value = builder_.load(object, graph_.int_constant(0), access, builder_.compilation.type_of(field), &field);
-    if (passed_kind() == field.kind) return builder_.yield(call_.outcomes, value);
-    Class& box = *initialized_box_class(field.kind);
-    Method& value_of = *box.declared_method("valueOf", concat('(', field.descriptor(), ")L", box.name, ';'));
-    parser_.call_direct(redirect(value_of, graph_.arena.make_array<Node*>(1, value), member));
-  }
-
-  void set(Node* object, Field& field) {
+  void Parser::ReflectionBuilder::set(Node* object, Field& field) {
     Node* value = call_.arguments[2];
     if (field.kind == Kind::Reference) {
       Outcomes fits(graph_.arena);
@@ -236,23 +256,11 @@ class Parser::ReflectionBuilder {
     } else if (passed_kind() == Kind::Reference) {
       Class& box = *initialized_box_class(field.kind);
       require_instance(value, box);
-      if (builder_.is_live()) value = builder_.load_field(value, *box.declared_field("value", field.descriptor()));
+      if (builder_.is_live()) value = builder_.load_field(value, value_field(box));
     }
     if (builder_.is_live()) parser_.store_field(object, field, value);
     builder_.yield(call_.outcomes);
   }
-
-  Parser& parser_;
-  GraphBuilder& builder_;
-  Graph& graph_;
-  const Invocation& call_;
-  const ReflectiveOperation operation_;
-  Node* const reflected_;
-  std::vector<ReceiverCount> members_;
-  float total_ = 0, remaining_ = 0;
-  bool is_complete_ = false;
-  Outcomes misses_;
-};
 
 void Parser::call_reflective(Invocation call) {
   call.target = call.target->site->target;
@@ -264,35 +272,6 @@ void Parser::call_reflective(Invocation call) {
     ReflectionBuilder(*this, call).build(feedback_->receivers(bci_));
   }
   call_direct(call);
-}
-
-// In `field.set(to, field.get(from))` the setter is built once for each way that the getter ends. It then knows its
-// field already, and the boxes of different classes are never joined, so they need not exist.
-bool Parser::continue_with_setter(const Invocation& call) {
-  if (call.outcomes.size() < 2 || !is_linked_to(call.target, ReflectiveOperation::Get) ||
-      next_bci_ == code_block_->end) {
-    return false;
-  }
-  Instruction next(code_.bytes(), next_bci_);
-  if (next.raw_bytecode() != Bytecode::invokevirtual) return false;
-  PoolEntry setter = pool_slot(method.origin(), next).load();
-  if (!is_linked_to(setter.as<Method>(), ReflectiveOperation::Set) || slots_[top_ - 2] != call.arguments[0])
-    return false;
-
-  // A path may be parsed beyond the setter and change the frame, so each starts from a copy.
-  const Edge before = current_edge();
-  Outcomes done(graph_.arena);
-  for (const Outcome& outcome : call.outcomes) {
-    restore({outcome.block, before.slots, before.locks});
-    next_bci_ = next.bci();
-    push(outcome.value);
-    parse_next();
-    builder.yield(done);
-  }
-  builder.merge(done.span());
-  restore({builder.block(), before.slots.first(before.slots.size() - 2), before.locks});
-  next_bci_ = next.next_bci();
-  return true;
 }
 
 }  // namespace ijen::ir

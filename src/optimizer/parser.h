@@ -133,7 +133,9 @@ class Parser {
 
   // parse_reflection.cpp
   void call_reflective(Invocation call);
-  bool continue_with_setter(const Invocation& call);
+
+  // parse_reflected_results.cpp
+  bool continue_by_class(const Invocation& call);
 
   // parse_exceptions.cpp
   void check(Test test, Surprise surprise, RuntimeCall thrower, std::initializer_list<Node*> arguments = {});
@@ -165,6 +167,7 @@ class Parser {
   int next_bci_ = 0;
   size_t top_before_ = 0;  // Popping clears nothing, so the frame before the instruction is there until it pushes.
   FrameState* state_ = nullptr;
+  bool is_split_by_class_ = false;
   const uint16_t activation_;
   const Origin call_origin_;
 };

@@ -40,6 +40,7 @@ std::string details(const Node& node) {
     case Op::Parameter: return concat(' ', node.slot);
     case Op::New: return concat(' ', node.klass->java_name());
     case Op::Call:
+    case Op::Rebox:
     case Op::CallVirtual: return concat(' ', node.method->qualified_name());
     case Op::CallRuntime: return concat(' ', kRuntimeCalls[static_cast<int>(node.runtime_call)]);
     case Op::CallLeaf:

@@ -1,5 +1,6 @@
 #include "runtime/boxes.h"
 
+#include "base/text.h"
 #include "runtime/allocation.h"
 #include "runtime/known.h"
 
@@ -49,6 +50,15 @@ Kind boxed_kind(const Class& type) {
 Class* initialized_box_class(Kind kind) {
   Class* type = box_classes[static_cast<int>(kind)].if_loaded();
   return type != nullptr && type->is_initialized() ? type : nullptr;
+}
+
+Method& value_of_method(const Class& box_class) {
+  return *box_class.declared_method("valueOf", concat('(', descriptor_letter(boxed_kind(box_class)), ")L", box_class.name, ';'));
+}
+
+Field& value_field(const Class& box_class) {
+  char letter = descriptor_letter(boxed_kind(box_class));
+  return *box_class.declared_field("value", {&letter, 1});
 }
 
 Unboxed unbox(Ref object) {

@@ -115,14 +115,16 @@ void start_caller_profiles(FeedbackVector& root) {
 }
 
 void for_each_vector(const Class& type, FunctionRef<void(FeedbackVector&)> visit) {
-  for (const Method& first : type.methods) {
-    for (const Method* method = &first; method != nullptr; method = method->successor()) {
+  auto visit_versions = [&](const Method* method) {
+    for (; method != nullptr; method = method->successor()) {
       if (method->feedback == nullptr) continue;
       visit(*method->feedback);
       for (CallerProfile* profile = method->feedback->profiles; profile != nullptr; profile = profile->next)
         visit(*profile->vector);
     }
-  }
+  };
+  for (const Method& method : type.methods) visit_versions(&method);
+  visit_versions(type.unboxed_entry);
 }
 
 FeedbackVector* find_caller_profile(const FeedbackVector& root, const FeedbackVector* caller, int bci,

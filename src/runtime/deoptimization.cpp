@@ -71,6 +71,8 @@ class Deoptimizer {
   void read_objects(Reader reader);
   void read_frames(uint64_t offset);
   Result<Ref> allocate(const HeldObject& object);
+  Result<Ref> box_as_program_would(const Class& type, Value value);
+  Result<void> box_result(Held& result);
   Result<void> rebuild_objects();
   void take_elided_locks();
   void abandon_frame();
@@ -168,11 +170,20 @@ Result<Ref> Deoptimizer::allocate(const HeldObject& object) {
   if (object.type->is_array()) return new_array(thread_, *object.type, object.length);
   if (object.form == ObjectForm::Plain) return new_instance(thread_, *object.type);
   // The program asked valueOf for this box, and may compare it with one from the cache.
-  const HeldField& field = object.fields.front();
-  std::string descriptor = std::string("(") + descriptor_letter(field.kind) + ")L";
-  descriptor.append(object.type->name).append(";");
-  Value slots[2] = {field.value.bits};
-  return TRY(call_with_slots(thread_, *object.type->declared_method("valueOf", descriptor), slots)).as<Ref>();
+  return box_as_program_would(*object.type, object.fields.front().value.bits);
+}
+
+Result<Ref> Deoptimizer::box_as_program_would(const Class& type, Value value) {
+  Value slots[2] = {value};
+  return TRY(call_with_slots(thread_, value_of_method(type), slots)).as<Ref>();
+}
+
+// The frame expects what the accessor would have given.
+Result<void> Deoptimizer::box_result(Held& result) {
+  if (site_.result >= Kind::Reference) return {};
+  HeapOverdraft overdraft;
+  result = hold(TRY(box_as_program_would(*initialized_box_class(site_.result), result.bits)));
+  return {};
 }
 
 Result<void> Deoptimizer::rebuild_objects() {
@@ -241,6 +252,8 @@ void Deoptimizer::run(Resume resume) {
     if (site_.result == Kind::Reference) result = hold(result.bits.as<Ref>());
   }
   if (is_drill_) plan_next_drill();
+  if (resume == Resume::AfterCall && site_.kind == SiteKind::AfterUnboxedCall && !box_result(result).ok())
+    return abandon_frame();
   if (!rebuild_objects().ok()) return abandon_frame();
   take_elided_locks();
 
@@ -263,7 +276,7 @@ int32_t* guards_until_drill() {
 
 void deoptimize(Thread& thread) {
   Frame frame = caller_of(thread.exit_frame);
-  Deoptimizer(thread, frame).run(frame.site().kind == SiteKind::AfterCall ? Resume::AfterCall : Resume::Reexecute);
+  Deoptimizer(thread, frame).run(frame.site().kind >= SiteKind::AfterCall ? Resume::AfterCall : Resume::Reexecute);
 }
 
 void deoptimize_to_throw(Thread& thread, const Frame& frame) {

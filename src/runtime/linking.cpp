@@ -15,6 +15,7 @@
 #include "runtime/module.h"
 #include "runtime/observer.h"
 #include "runtime/safepoint.h"
+#include "runtime/unboxed_entry.h"
 
 namespace ijen {
 namespace {
@@ -162,7 +163,8 @@ Result<void> link_class(Thread& thread, Class& type) {
     VmLock lock(thread, linking_mutex);
     if (is_linked(type)) return {};
     if (type.file->major_version < kFirstVersionWithoutSubroutines) remove_subroutines(type);
-    change_hierarchy(thread, type, [&] { enter_hierarchy(type); });
+    if (type.is_magic_accessor && !type.loader->is_boot()) add_unboxed_entry(type);
+  change_hierarchy(thread, type, [&] { enter_hierarchy(type); });
     type.state.store(ClassState::Linked, std::memory_order_release);
   }
   if (auto* linked = class_hooks.linked.load()) linked(thread, type);

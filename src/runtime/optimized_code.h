@@ -27,6 +27,7 @@ enum class SiteKind : uint8_t {
   SlowPath,   // A call of a saving stub; the instruction can be run again.
   Reexecute,  // A call that keeps no register; the instruction can be run again.
   AfterCall,  // A call that stands for the invoke at the scope's position.
+  AfterUnboxedCall,  // The same, but the invoke would have given a box of the result, or null for none.
 };
 
 // A place where optimized code can be stopped: a call, a poll or a failed guard.

@@ -4,6 +4,7 @@
 #include "runtime/class_loader.h"
 #include "runtime/feedback.h"
 #include "runtime/known.h"
+#include "runtime/member_shape.h"
 #include "runtime/unoptimized_frame.h"
 
 namespace ijen {
@@ -31,6 +32,18 @@ Member* named(std::span<Member> members, std::string_view name) {
 }
 
 bool is_invoke(const Method& operation) { return operation.argument_slots == 3; }
+
+// Members and shapes each get half of a slot.
+bool has_room_for(const ReceiverSlot& slot, const Class& type, uint32_t value) {
+  constexpr int kEntries = 1 + PolymorphicCache::kSize;
+  int alike = 0;
+  for (int i = 0; i < (slot.more != nullptr ? kEntries : 1); ++i) {
+    uint64_t entry = i == 0 ? slot.first : slot.more->entries[i - 1];
+    if (entry == (low_address(&type) | uint64_t{value} << 32)) return true;
+    if (entry != 0 && MemberShape::is_shape(entry >> 32) == MemberShape::is_shape(value)) ++alike;
+  }
+  return alike < kEntries / 2;
+}
 
 }  // namespace
 
@@ -79,20 +92,26 @@ void record_reflected_member(StackFrame* callee, Method& operation, Ref reflecte
   if (feedback == nullptr) return;
   ReceiverSlot& slot = feedback->receivers(bci);
   auto record = [&](Class& type, uint32_t value) {
+    if (!has_room_for(slot, type, value)) return false;
     if (slot.count > 0) --slot.count;  // The caller took this for a call without dispatch, and has counted it.
     slot.add(type, value);
+    return true;
   };
   if (operation.holder->name == kField) {
-    return record(class_of_mirror(reflected_field.holder.get(reflected)), reflected_field.slot.get<int32_t>(reflected));
+    Class& holder = class_of_mirror(reflected_field.holder.get(reflected));
+    auto index = reflected_field.slot.get<int32_t>(reflected);
+    if (!record(holder, index)) record(*operation.holder, MemberShape::of(holder.fields[index]).bits());
+    return;
   }
   const AccessorPath* path = accessor_path(operation);
   Ref accessor = path != nullptr ? reflected.get<Ref>(path->accessor->offset) : Ref();
   if (!accessor || &class_of(accessor) != path->delegate->holder) return;
+  Reflected& fields = is_invoke(operation) ? reflected_method : reflected_constructor;
+  Method& member = class_of_mirror(fields.holder.get(reflected)).methods[fields.slot.get<int32_t>(reflected)];
   Ref delegate = accessor.get<Ref>(path->delegate->offset);
-  if (!delegate || !is_generated_accessor(class_of(delegate))) return;
-  Reflected& member = is_invoke(operation) ? reflected_method : reflected_constructor;
-  record(class_of(delegate),
-         low_address(&class_of_mirror(member.holder.get(reflected)).methods[member.slot.get<int32_t>(reflected)]));
+  if (delegate && is_generated_accessor(class_of(delegate)) && record(class_of(delegate), low_address(&member))) return;
+  std::optional<MemberShape> shape = MemberShape::of(member);
+  if (shape && !member.holder->is_hidden) record(*operation.holder, shape->bits());
 }
 
 }  // namespace ijen

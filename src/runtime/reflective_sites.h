@@ -11,6 +11,8 @@
 // reflection objects: those are copied freely, and holding one would keep its class loaded.
 //   Method, Constructor:  the class of the generated accessor, and the address of the member's Method
 //   Field:                the declaring class, and the field's index there
+// Past the first eight members, and for those that have no generated accessor yet, it counts shapes instead:
+//   any of them:          the class of the reflection object, and the bits of the MemberShape
 namespace ijen {
 
 struct StackFrame;

@@ -110,7 +110,7 @@ class Walker {
     }
     if (node->state != nullptr) node->state = translate(node->state);
     if (run_.edits) block_->nodes.push_back(node);
-    if (node->has(effect::kWrites)) {
+    if (node->has(effect::kWrites) && !node->is(Op::Rebox)) {
       heap_.restart = nullptr;
     } else if (node->state != nullptr) {
       heap_.restart = node->state;

@@ -5,6 +5,7 @@
 
 #include "base/check.h"
 #include "optimizer/control_flow.h"
+#include "runtime/boxes.h"
 #include "runtime/constant_pool.h"
 #include "runtime/site_format.h"
 
@@ -14,6 +15,8 @@ namespace {
 // Moving an allocation to where it escapes spreads its code and lengthens the lives of its fields' values, so it must
 // save a good part of the objects.
 constexpr float kLargestEscapingShare = 0.6F;
+// A box is then made by a call of valueOf, since it may have to be the cached one.
+constexpr float kReboxingCost = 4;
 
 void add_to_end(Block* block, Node* node) {
   if (!block->nodes.empty() && block->terminator()->has(effect::kTerminator))
@@ -102,8 +105,8 @@ void VirtualRun::make_real(Escape& escaping, Node* name) {
   AllocationSite& site = sites[name->slot];
   const Layout& layout = *site.layout;
   const ObjectState& state = *heap.objects[name->slot];
-  bool is_possible = heap.restart != nullptr && state.locks == 0 && state.existing == nullptr && !layout.is_box;
-  site.escaped += is_possible ? escaping.block->frequency : INFINITY;
+  bool is_possible = heap.restart != nullptr && state.locks == 0 && state.existing == nullptr;
+  site.escaped += is_possible ? escaping.block->frequency * (layout.is_box ? kReboxingCost : 1) : INFINITY;
   if (!edits && escaping.block->frequency >= site.escape_frequency) {
     site.escape = escaping.cause;
     site.escape_frequency = escaping.block->frequency;
@@ -117,8 +120,15 @@ void VirtualRun::make_real(Escape& escaping, Node* name) {
   escaping.open.pop_back();
 
   Node* object = unknown();
-  if (edits) {
-    IJEN_CHECK(is_possible);
+  IJEN_CHECK(is_possible || !edits);
+  if (edits && layout.is_box) {
+    object = graph.new_node(Op::Rebox, Rep::Ref, {field_in(heap, name, 0)});
+    object->method = &value_of_method(*layout.klass);
+    object->access.alias = alias::kThread;
+    object->type = name->type;
+    object->state = heap.restart;
+    add_to_end(escaping.block, object);
+  } else if (edits) {
     object = graph.clone(*site.allocation);
     object->state = heap.restart;
     add_to_end(escaping.block, object);

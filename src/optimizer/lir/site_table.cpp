@@ -168,7 +168,8 @@ void SiteTable::add_safepoint(const Instruction& instruction, SiteKind kind, uin
   uint32_t details = bytes_.size();
   write(landing_pad);
   write(references);
-  add(description, kind, kind_of(instruction.node->rep), return_offset, details);
+  const ir::Node& node = *instruction.node;
+  add(description, kind, node.is(ir::Op::CallUnboxed) ? node.access.kind : kind_of(node.rep), return_offset, details);
 }
 
 void SiteTable::add_guard(const Description& description, uint32_t return_offset) {

@@ -17,6 +17,7 @@ lir::Register java_argument_register(int slot) {
 ArgumentCursor::Place ArgumentCursor::next(Rep rep) {
   constexpr lir::Register kCRegisters[] = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
   if (is_c_) return {static_cast<lir::Register>(ir::is_floating(rep) ? kXmm0 + floating_++ : kCRegisters[general_++])};
+  if (--until_callee_ == 0) return {kRbx};
   int slot = std::exchange(general_, general_ + ir::slots_of(rep));
   return {java_argument_register(slot), slot};
 }

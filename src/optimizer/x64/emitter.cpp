@@ -27,6 +27,11 @@ constexpr size_t kMostRepeatedInstructions = 4;
 
 void release_newest_lock(Thread& thread) { release_locks(thread, lock_depth(thread) - 1); }
 
+SiteKind kind_of_call(Op op) {
+  if (op == Op::CallRuntime || op == Op::Rebox) return SiteKind::Reexecute;
+  return op == Op::CallUnboxed ? SiteKind::AfterUnboxedCall : SiteKind::AfterCall;
+}
+
 // What all optimized code shares.
 class SharedCode : MacroAssembler {
  public:
@@ -221,7 +226,7 @@ void Emitter::emit_allocation() {
 
 void Emitter::emit_call() {
   const ir::Node& node = *instruction_->node;
-  ArgumentCursor cursor(node.op);
+  ArgumentCursor cursor(node);
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     auto [reg, slot] = cursor.next(node.input(i)->rep);
     Place to = reg != lir::kNoRegister ? Place::of(reg) : Place{Place::Where::Argument, slot};
@@ -240,17 +245,16 @@ void Emitter::emit_call() {
   if (node.is(Op::CallRuntime)) {
     call_runtime(node.runtime_call);
   } else {
-    if (node.is(Op::Call)) {
-      mov(ebx, low_address(node.method));
-    } else {
+    if (node.is(Op::CallVirtual)) {
       load_class(rax, kArgumentRegisters[0]);
       select_method(*node.method);
+    } else if (!node.is(Op::CallUnboxed)) {
+      mov(ebx, low_address(node.method));
     }
     call(qword[rbx + offsetof(Method, entry)]);
   }
   bool is_tried = block_->terminator()->is(Op::Try) && block_->nodes[block_->nodes.size() - 2] == &node;
-  record_safepoint(node.is(Op::CallRuntime) ? SiteKind::Reexecute : SiteKind::AfterCall,
-                   is_tried ? block_->successors[1] : nullptr);
+  record_safepoint(kind_of_call(node.op), is_tried ? block_->successors[1] : nullptr);
 }
 
 void Emitter::emit_operation() {
@@ -335,6 +339,8 @@ void Emitter::emit_operation() {
     case Op::ArrayCopy:
     case Op::Call:
     case Op::CallVirtual:
+    case Op::CallUnboxed:
+    case Op::Rebox:
     case Op::CallRuntime:
     case Op::CallLeaf:
     case Op::CallPure: return emit_call();

@@ -298,7 +298,7 @@ void Selector::select_atomic(const Node* node) {
 
 void Selector::select_call(const Node* node) {
   Draft draft = begin(node, node->inputs.size());
-  ArgumentCursor cursor(node->op);
+  ArgumentCursor cursor(*node);
   for (size_t i = 0; i < node->inputs.size(); ++i) {
     draft[i] = anywhere(node->input(i));
     lir::Register reg = cursor.next(node->input(i)->rep).reg;
@@ -441,6 +441,8 @@ void Selector::select(const Node* node) {
     case Op::ArrayCopy:
     case Op::Call:
     case Op::CallVirtual:
+    case Op::CallUnboxed:
+    case Op::Rebox:
     case Op::CallRuntime:
     case Op::CallLeaf:
     case Op::CallPure: return select_call(node);

@@ -305,7 +305,7 @@ void Selector::run() {
       }
     }
     for (const Node* node : block->nodes) {
-      if (!node->is(Op::Call) && !node->is(Op::CallVirtual)) continue;
+      if (!ir::is_java_call(node->op)) continue;
       calls_java_ = true;
       if (block->loop != nullptr && block->frequency >= kRegularShare * block->loop->header->frequency) {
         loop_has_calls_[block->loop->header->id] = true;

@@ -30,8 +30,9 @@ constexpr lir::RegisterSet kDestroyedByC =
 // Where the arguments of a call go, one after the other.
 class ArgumentCursor {
  public:
-  explicit ArgumentCursor(ir::Op call)
-      : is_c_(call == ir::Op::CallLeaf || call == ir::Op::CallPure || call == ir::Op::ArrayCopy) {}
+  explicit ArgumentCursor(const ir::Node& call)
+      : is_c_(call.is(ir::Op::CallLeaf) || call.is(ir::Op::CallPure) || call.is(ir::Op::ArrayCopy)),
+        until_callee_(call.is(ir::Op::CallUnboxed) ? call.inputs.size() : SIZE_MAX) {}
 
   struct Place {
     lir::Register reg;
@@ -42,6 +43,7 @@ class ArgumentCursor {
 
  private:
   bool is_c_;
+  size_t until_callee_;
   int general_ = 0, floating_ = 0;
 };
 lir::Register java_argument_register(int slot);  // None past the last.
