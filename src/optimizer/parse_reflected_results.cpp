@@ -11,7 +11,7 @@
 namespace ijen::ir {
 namespace {
 
-constexpr int kFarthestUser = 20;  // In instructions.
+constexpr int kFarthestUser = 40;  // In instructions.
 
 ReflectiveOperation operation_linked_to(const Method* linked) {
   bool is_reflective = linked != nullptr && linked->kind == MethodKind::Reflective;
@@ -58,7 +58,8 @@ bool Parser::continue_by_class(const Invocation& call) {
   is_split_by_class_ = true;
   for (Outcome *first = call.outcomes.begin(), *next = nullptr; first != call.outcomes.end(); first = next) {
     const Class* box = new_box_class(*first);
-    next = std::stable_partition(first, call.outcomes.end(), [&](const Outcome& other) { return new_box_class(other) == box; });
+    next = std::stable_partition(first, call.outcomes.end(),
+                                 [&](const Outcome& other) { return new_box_class(other) == box; });
     restore(before);
     push(builder.merge({first, next}));
     for (next_bci_ = start; builder.is_live() && next_bci_ != end;) parse_next();

@@ -7,7 +7,6 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.function.IntToLongFunction;
-import java.util.stream.Stream;
 
 /** Warm reflective calls need neither the argument array nor boxes, though their members are not constants. */
 public class ReflectionWithoutGarbage {
@@ -21,6 +20,11 @@ public class ReflectionWithoutGarbage {
         public Point(int x) {
             this.x = x;
         }
+
+        public int x() { return x; }
+        public void x(int value) { x = value; }
+        public long y() { return y; }
+        public void y(long value) { y = value; }
 
         public long plus(int a, long b) {
             return x + a + b;
@@ -50,12 +54,38 @@ public class ReflectionWithoutGarbage {
         };
     }
 
-    static Method intFunction(String name) {
-        return Stream.of(Math.class, Integer.class)
-                .flatMap(type -> Stream.of(type.getMethods()))
-                .filter(m -> m.getName().equals(name) && List.of(m.getParameterTypes()).equals(List.of(int.class)))
-                .findFirst()
-                .get();
+    /** Each site sees two hundred members, or a hundred constructors. */
+    static void crowdedSites() throws ReflectiveOperationException {
+        int count = 100;
+        List<Class<?>> types = Copies.of(Point.class, count);
+        Constructor<?>[] constructors = new Constructor<?>[count];
+        Object[] points = new Object[count], copies = new Object[count];
+        Method[] sums = new Method[2 * count], getters = new Method[2 * count], setters = new Method[2 * count];
+        Field[] fields = new Field[2 * count];
+        for (int i = 0; i < 2 * count; i++) {
+            Class<?> type = types.get(i / 2);
+            constructors[i / 2] = type.getConstructor(int.class);
+            points[i / 2] = constructors[i / 2].newInstance(LARGE);
+            copies[i / 2] = constructors[i / 2].newInstance(0);
+            sums[i] = type.getMethod(i % 2 == 0 ? "plus" : "times", int.class, long.class);
+            fields[i] = type.getField(i % 2 == 0 ? "x" : "y");
+            getters[i] = type.getMethod(fields[i].getName());
+            setters[i] = type.getMethod(fields[i].getName(), fields[i].getType());
+        }
+        Allocation.none("many methods", unchecked(i -> (Long) sums[i % sums.length].invoke(points[i / 2 % count], LARGE + i, (long) LARGE)));
+        Allocation.none("many properties", unchecked(i -> {
+            Object value = getters[i % getters.length].invoke(points[i / 2 % count]);
+            setters[i % setters.length].invoke(copies[i / 2 % count], value);
+            return 0;
+        }));
+        Allocation.none("many fields", unchecked(i -> {
+            Field field = fields[i % fields.length];
+            field.set(copies[i / 2 % count], field.get(points[i / 2 % count]));
+            return 0;
+        }));
+        double bytes = Allocation.bytesPerCall(unchecked(i -> (kept = constructors[i % count].newInstance(LARGE + i)) == null ? 0 : 1));
+        Check.that(bytes < 17, "many constructors allocate " + bytes + " bytes for a point of 16");
+        Allocation.some("many values that are kept", unchecked(i -> (kept = getters[i % getters.length].invoke(points[i / 2 % count])).hashCode()));
     }
 
     public static void main(String[] args) throws Exception {
@@ -67,12 +97,7 @@ public class ReflectionWithoutGarbage {
         Method keep = Point.class.getMethod("keep", Object.class, Object.class);
         Allocation.some("an argument that is kept", unchecked(i -> (Long) keep.invoke(point, LARGE + i, null)));
 
-        // More members than a site remembers. The arguments and results are cached boxes, so only the array is at stake.
-        Method[] crowd = Stream.of("abs", "negateExact", "incrementExact", "decrementExact", "bitCount", "signum",
-                        "highestOneBit", "lowestOneBit", "numberOfLeadingZeros", "numberOfTrailingZeros", "hashCode")
-                .map(ReflectionWithoutGarbage::intFunction)
-                .toArray(Method[]::new);
-        Allocation.none("a crowded site", unchecked(i -> (Integer) crowd[i % crowd.length].invoke(null, i & 63)));
+        crowdedSites();
 
         Constructor<Point> constructor = Point.class.getConstructor(int.class);
         Allocation.none("newInstance", unchecked(i -> constructor.newInstance(LARGE + i).x));
