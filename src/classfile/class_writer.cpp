@@ -76,6 +76,15 @@ void ClassWriter::add_method(uint16_t flags, std::string_view name, std::string_
   methods_.u16(class_ref(declared_exception));
 }
 
+void ClassWriter::add_hidden_native(uint16_t flags, std::string_view name, std::string_view descriptor) {
+  ++method_count_;
+  flags |= acc::kNative;
+  for (uint16_t value : {flags, utf8(name), utf8(descriptor), uint16_t{1}, utf8("RuntimeVisibleAnnotations")})
+    methods_.u16(value);
+  methods_.u32(6);
+  for (uint16_t value : {uint16_t{1}, utf8("Ljdk/internal/vm/annotation/Hidden;"), uint16_t{0}}) methods_.u16(value);
+}
+
 std::vector<uint8_t> ClassWriter::finish(uint16_t major_version) const {
   ByteWriter out;
   out.u32(0xCAFEBABE);
@@ -111,6 +120,14 @@ void CodeWriter::with_member(Bytecode operation, std::string_view holder, std::s
   if (operation != Bytecode::invokeinterface) return;
   code_.u8(parameter_slots(descriptor) + 1);
   code_.u8(0);
+}
+
+void CodeWriter::widen(Kind from, Kind to) {
+  using enum Bytecode;
+  from = stack_kind(from);
+  if (from == stack_kind(to)) return;
+  if (from == Kind::Int) return emit(to == Kind::Long ? i2l : to == Kind::Float ? i2f : i2d);
+  emit(from == Kind::Float ? f2d : to == Kind::Float ? l2f : l2d);
 }
 
 int CodeWriter::branch(Bytecode operation) {

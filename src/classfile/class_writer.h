@@ -32,6 +32,9 @@ class ClassWriter {
   void add_method(uint16_t flags, std::string_view name, std::string_view descriptor, const CodeWriter& code,
                   std::string_view declared_exception = {});
 
+  // Traces leave out its frames, if the class is a privileged one.
+  void add_hidden_native(uint16_t flags, std::string_view name, std::string_view descriptor);
+
   std::vector<uint8_t> finish(uint16_t major_version = 61) const;
 
  private:
@@ -63,6 +66,7 @@ class CodeWriter {
   void load(Kind kind, int local) { emit(for_kind(Bytecode::iload, kind), local); }
   void store(Kind kind, int local) { emit(for_kind(Bytecode::istore, kind), local); }
   void return_value(Kind kind) { emit(kind == Kind::Void ? Bytecode::return_ : for_kind(Bytecode::ireturn, kind)); }
+  void widen(Kind from, Kind to);  // JLS 5.1.2; nothing if the kinds are the same on the operand stack.
   void push_string(std::string_view text) { emit(Bytecode::ldc_w, owner_.string(text)); }
   void with_class(Bytecode operation, std::string_view name) { emit(operation, owner_.class_ref(name)); }
   // Gets or puts a field, or calls a method. `tag` is needed only for invokestatic and invokespecial of an interface's.

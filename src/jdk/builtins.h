@@ -29,6 +29,7 @@ std::span<const Builtin> method_handle_builtins();
 std::span<const Builtin> stack_builtins();
 std::span<const Builtin> stack_walker_builtins();
 std::span<const Builtin> foreign_builtins();
+std::span<const Builtin> direct_accessor_builtins();
 std::span<const Builtin> memory_builtins();
 
 namespace builtin_detail {

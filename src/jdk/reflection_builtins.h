@@ -15,5 +15,9 @@ Result<Ref> reflective_new_array(Thread& thread, Ref component_mirror, int32_t l
 
 Result<Ref> reflective_invoke(Thread& thread, Ref method, Handle receiver, Handle arguments);
 Result<Ref> reflective_construct(Thread& thread, Ref constructor, Handle arguments);
+// The same with the result not yet boxed, and on a new instance of a subclass.
+Result<Value> reflective_call(Thread& thread, Ref method, Handle receiver, Handle arguments);
+Result<Ref> reflective_construct_as(Thread& thread, Class& type, Ref constructor, Handle arguments);
+bool arguments_fit(Ref parameter_types, Ref arguments);
 
 }  // namespace ijen

@@ -6,6 +6,7 @@
 #include "base/futex.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "runtime/direct_accessors.h"
 #include "runtime/jdk_image.h"
 #include "runtime/path_entry.h"
 
@@ -63,6 +64,7 @@ std::optional<BootClassBytes> read_boot_class(Thread& thread, const Module& modu
     }
   }
   if (module.is_named() && path.image.read_class(module.name, name, found.bytes)) return found;
+  if (module.name == "java.base" && direct_accessors::write_class(name, found.bytes)) return found;
   return std::nullopt;
 }
 

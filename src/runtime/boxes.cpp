@@ -1,6 +1,7 @@
 #include "runtime/boxes.h"
 
 #include "base/text.h"
+#include "classfile/class_writer.h"
 #include "runtime/allocation.h"
 #include "runtime/known.h"
 
@@ -52,8 +53,14 @@ Class* initialized_box_class(Kind kind) {
   return type != nullptr && type->is_initialized() ? type : nullptr;
 }
 
+void write_boxing(CodeWriter& code, Kind kind) {
+  std::string_view name = box_class_name(kind);
+  code.with_member(Bytecode::invokestatic, name, "valueOf", concat('(', descriptor_letter(kind), ")L", name, ';'));
+}
+
 Method& value_of_method(const Class& box_class) {
-  return *box_class.declared_method("valueOf", concat('(', descriptor_letter(boxed_kind(box_class)), ")L", box_class.name, ';'));
+  return *box_class.declared_method("valueOf",
+                                    concat('(', descriptor_letter(boxed_kind(box_class)), ")L", box_class.name, ';'));
 }
 
 Field& value_field(const Class& box_class) {

@@ -17,6 +17,9 @@ Kind boxed_kind(const Class& type);
 // The box of a primitive kind, if it has been initialized. Never collects.
 Class* initialized_box_class(Kind kind);
 
+class CodeWriter;
+void write_boxing(CodeWriter& code, Kind kind);  // A call of valueOf.
+
 Method& value_of_method(const Class& box_class);
 Field& value_field(const Class& box_class);
 

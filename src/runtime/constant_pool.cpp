@@ -11,6 +11,7 @@
 #include "runtime/access.h"
 #include "runtime/boxes.h"
 #include "runtime/class_loader.h"
+#include "runtime/direct_accessors.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/member_lookup.h"
@@ -274,9 +275,10 @@ Result<PoolEntry> resolve_invoke(Thread& thread, Method& calling, Instruction in
     });
   }
   if (use == Bytecode::invokestatic) {
-    PoolEntry entry = method_entry(method, 0);
-    if (!method.holder->is_initialized()) merge(slot, entry);
-    return ready_when_initialized(thread, *method.holder, slot, entry, ready);
+    Method& target = *TRY(direct_accessors::replace_factory_method(thread, method));
+    PoolEntry entry = method_entry(target, 0);
+    if (!target.holder->is_initialized()) merge(slot, entry);
+    return ready_when_initialized(thread, *target.holder, slot, entry, ready);
   }
   if (options.highest_tier == Tier::Optimizer && reflective_operation(method) != ReflectiveOperation::None &&
       use == Bytecode::invokevirtual) {
@@ -300,6 +302,8 @@ void create_pool(Class& version, Class& type) {
   // No loader could find a hidden class.
   slot_at(version, file.this_class).store(class_entry(type));
 }
+
+void preset_class(Class& holder, PoolIndex index, Class& type) { slot_at(holder, index).store(class_entry(type)); }
 
 void preset_constant(Class& holder, PoolIndex index, Ref value) {
   slot_at(holder, index).store(reference_entry(holder, value));

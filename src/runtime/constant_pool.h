@@ -56,6 +56,7 @@ void create_pool(Class& type);
 void create_pool(Class& version, Class& type);
 // Gives a constant of a class that the VM made its value, before any code can load it.
 void preset_constant(Class& holder, PoolIndex index, Ref value);
+void preset_class(Class& holder, PoolIndex index, Class& type);
 
 // Resolves, checks and initializes what the instruction needs, and returns the entry to use. The slot's ready bit is
 // set only if the answer holds for every such instruction on every thread from now on.

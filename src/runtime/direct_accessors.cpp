@@ -1,10 +1,12 @@
 // The classes that serve all members. Their native methods are in jdk/direct_accessor_natives.cpp.
 #include "runtime/direct_accessors.h"
 
+#include "base/jdk_version.h"
 #include "base/option_parser.h"
 #include "base/text.h"
 #include "classfile/class_writer.h"
 #include "runtime/boxes.h"
+#include "runtime/class_loader.h"
 #include "runtime/known.h"
 
 namespace ijen::direct_accessors {

@@ -95,18 +95,6 @@ class LambdaWriter {
     class_.add_method(acc::kPrivate, "<init>", descriptor, code);
   }
 
-  static void widen(CodeWriter& code, Kind from, Kind to) {
-    from = stack_kind(from);
-    if (from == stack_kind(to)) return;
-    if (from == Kind::Int) return code.emit(to == Kind::Long ? i2l : to == Kind::Float ? i2f : i2d);
-    code.emit(from == Kind::Float ? f2d : to == Kind::Float ? l2f : l2d);
-  }
-
-  static void box(CodeWriter& code, Kind kind) {
-    std::string_view name = box_class_name(kind);
-    code.with_member(invokestatic, name, "valueOf", concat('(', descriptor_letter(kind), ")L", name, ';'));
-  }
-
   static void unbox(CodeWriter& code, std::string_view holder, Kind kind) {
     code.with_member(invokevirtual, holder, concat(primitive_name(kind), "Value"),
                      concat("()", descriptor_letter(kind)));
@@ -118,11 +106,11 @@ class LambdaWriter {
 
   // The linker has seen that the conversion exists. Only a result can be a reference that is not known to be a box.
   static void convert(CodeWriter& code, const Class& from, const Class& to) {
-    if (from.is_primitive()) return to.is_primitive() ? widen(code, from.kind, to.kind) : box(code, from.kind);
+    if (from.is_primitive()) return to.is_primitive() ? code.widen(from.kind, to.kind) : write_boxing(code, from.kind);
     if (!to.is_primitive()) return cast(code, from, to);
     if (Kind boxed = boxed_kind(from); boxed != Kind::Reference) {
       unbox(code, from.name, boxed);
-      return widen(code, boxed, to.kind);
+      return code.widen(boxed, to.kind);
     }
     std::string_view holder =
         to.kind == Kind::Boolean || to.kind == Kind::Char ? box_class_name(to.kind) : "java/lang/Number";
@@ -187,7 +175,7 @@ class LambdaWriter {
       code.emit(sipush, i);
       code.emit(aload_0);
       access_captured(code, getfield, i);
-      if (captured_[i]->is_primitive()) box(code, captured_[i]->kind);
+      if (captured_[i]->is_primitive()) write_boxing(code, captured_[i]->kind);
       code.emit(aastore);
     }
     code.with_member(invokespecial, kForm, "<init>",

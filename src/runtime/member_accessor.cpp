@@ -47,7 +47,7 @@ class AccessorWriter {
     type.is_magic_accessor = true;
     for (auto [index, named] : named_classes_) {
       keep_loaded(type, *named);
-      type.pool.get()[index].store({low_address(named), PoolEntry::kResolved, Kind::Reference, 0, PoolEntry::kIsClass});
+      preset_class(type, index, *named);
     }
     preset_constant(type, owner_, owner.get());
     if (shape) {
@@ -63,9 +63,7 @@ class AccessorWriter {
 
   static void box(CodeWriter& code, Kind kind) {
     if (kind == Kind::Void) code.emit(aconst_null);
-    if (kind >= Kind::Reference) return;
-    std::string_view box = box_class_name(kind);
-    code.with_member(invokestatic, box, "valueOf", concat('(', descriptor_letter(kind), ")L", box, ';'));
+    if (kind < Kind::Reference) write_boxing(code, kind);
   }
 
   void refuse_unless_fits(CodeWriter& code, int local, Class& wanted, bool may_be_null) {

@@ -156,7 +156,8 @@ Result<void> check_method_use(Thread& thread, Class& caller, Class& type, Method
         thread, caller, holder, method.flags,
         concat(method.is_abstract() ? "abstract " : "", access_word(method.flags), "method ", quoted(method)));
   }
-  if (caller.loader == holder.loader) return {};
+  // An accessor that the VM made was given the method's own classes, and asks its loader for none.
+  if (caller.loader == holder.loader || (caller.is_magic_accessor && caller.is_hidden)) return {};
   std::string_view disputed = add_constraints(method.descriptor(), *caller.loader, *holder.loader);
   if (disputed.empty()) return {};
   return throw_new(thread, "java/lang/LinkageError",

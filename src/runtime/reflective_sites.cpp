@@ -1,7 +1,9 @@
 #include "runtime/reflective_sites.h"
 
 #include "base/check.h"
+#include "base/jdk_version.h"
 #include "runtime/class_loader.h"
+#include "runtime/direct_accessors.h"
 #include "runtime/feedback.h"
 #include "runtime/known.h"
 #include "runtime/member_shape.h"
@@ -22,6 +24,7 @@ constinit Reflected reflected_method{kMethod}, reflected_constructor{kConstructo
 
 constinit KnownClass delegating_method{"jdk/internal/reflect/DelegatingMethodAccessorImpl"};
 constinit KnownClass delegating_constructor{"jdk/internal/reflect/DelegatingConstructorAccessorImpl"};
+constinit KnownClass direct_method{direct_accessors::kForMethod}, direct_constructor{direct_accessors::kForConstructor};
 
 template <class Member>
 Member* named(std::span<Member> members, std::string_view name) {
@@ -58,17 +61,22 @@ ReflectiveOperation reflective_operation(const Method& method) {
   return name.starts_with("get") ? ReflectiveOperation::Get : ReflectiveOperation::Set;
 }
 
-bool is_generated_accessor(const Class& type) { return type.is_magic_accessor && !type.loader->is_boot(); }
+bool is_generated_accessor(const Class& type) {
+  return type.is_magic_accessor && (type.is_hidden || !type.loader->is_boot());
+}
 
-bool is_accessor_call(const Method& resolved) {
+bool is_accessor_array(const Method& resolved, int slot) {
+  if (!resolved.holder->loader->is_boot() || !resolved.is_abstract()) return false;
   std::string_view holder = resolved.holder->name;
-  return resolved.is_abstract() && resolved.holder->loader->is_boot() &&
-         (holder.starts_with("jdk/internal/reflect/MethodAccessor") ||
-          holder.starts_with("jdk/internal/reflect/ConstructorAccessor"));
+  return holder.starts_with("jdk/internal/reflect/MethodAccessor")
+             ? slot == 2
+             : holder.starts_with("jdk/internal/reflect/ConstructorAccessor") && slot == 1;
 }
 
 const AccessorPath* accessor_path(Method& operation) {
-  Class* delegating = (is_invoke(operation) ? delegating_method : delegating_constructor).if_loaded();
+  Class* delegating = jdk_version.reflects_through_handles()
+                          ? (is_invoke(operation) ? direct_method : direct_constructor).if_loaded()
+                          : (is_invoke(operation) ? delegating_method : delegating_constructor).if_loaded();
   if (delegating == nullptr) return nullptr;
   Class& holder = *operation.holder;
   if (is_invoke(operation)) {

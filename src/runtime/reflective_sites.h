@@ -20,11 +20,11 @@ struct StackFrame;
 enum class ReflectiveOperation : uint8_t { None, Invoke, Construct, Get, Set };
 ReflectiveOperation reflective_operation(const Method& method);
 
-// A class that the library has generated to call one member.
+// A class that the library or the VM has generated to call one member.
 bool is_generated_accessor(const Class& type);
 
-// Whether this is the call of an accessor of any kind. All of them only read their last argument, the array.
-bool is_accessor_call(const Method& resolved);
+// Whether this slot of a call is the argument array for an accessor of any kind, which all of them only read.
+bool is_accessor_array(const Method& resolved, int slot);
 
 // The library's members between Method.invoke or Constructor.newInstance and a generated accessor.
 struct AccessorPath {

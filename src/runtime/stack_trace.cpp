@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "runtime/allocation.h"
 #include "runtime/class_loader.h"
+#include "runtime/direct_accessors.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/module.h"
@@ -180,7 +181,9 @@ std::vector<JavaFrame> frames_of_backtrace(Ref backtrace, size_t depth) {
   frames.reserve(depth);
   for (TraceEntry entry : entries_of(backtrace)) {
     for (; entry && frames.size() < depth; entry = entry.rest()) {
-      if (is_visible_frame(entry.method())) frames.push_back(entry.newest_frame());
+      if (is_visible_frame(entry.method())) {
+        frames.push_back(direct_accessors::as_in_library(entry.newest_frame(), frames.empty()));
+      }
     }
   }
   return frames;

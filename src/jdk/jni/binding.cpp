@@ -33,7 +33,7 @@ NativeHandler find_builtin(const Method& method) {
   std::string_view holder = method.holder->name, name = method.name();
   for (auto table : {object_builtins, thread_builtins, unsafe_builtins, system_builtins, reflection_builtins,
                      method_handle_builtins, stack_builtins, stack_walker_builtins, memory_builtins, foreign_builtins,
-                     virtual_thread_builtins, thread_snapshot_builtins}) {
+                     direct_accessor_builtins, virtual_thread_builtins, thread_snapshot_builtins}) {
     for (const Builtin& entry : table()) {
       if (entry.name != name || entry.holder != holder) continue;
       if (entry.descriptor.empty() || entry.descriptor == method.descriptor()) return entry.handler;

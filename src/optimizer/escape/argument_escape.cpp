@@ -21,7 +21,7 @@ class Tracer {
   Tracer(Class& type, ArenaVector<Assumption>& needed) : type_(type), needed_(needed) {}
 
   bool borrows(Method& resolved, bool dispatches, int slot) {
-    if (is_accessor_call(resolved) && slot == resolved.argument_slots - 1) return true;
+    if (is_accessor_array(resolved, slot)) return true;
     if (resolved.kind == MethodKind::Reflective) return borrows(*resolved.site->target, false, slot);
     Method* target = dispatches ? select(resolved, slot) : &resolved;
     if (target == nullptr || target->kind != MethodKind::Bytecode || target->holder->state == ClassState::Loaded)

@@ -1,4 +1,3 @@
-// jdk: 17
 // flags: -Xbatch
 // reference: no
 // skip: interpreter baseline optimizer deopt gc verify
