@@ -17,6 +17,7 @@ using enum Bytecode;
 constexpr std::string_view kPrefix = "jdk/internal/reflect/Direct", kUnsafe = "jdk/internal/misc/Unsafe";
 constexpr std::string_view kObject = "Ljava/lang/Object;", kClass = "Ljava/lang/Class;";
 constexpr uint16_t kClassFlags = acc::kFinal | acc::kSuper | acc::kSynthetic;
+constexpr uint16_t kVersionWithoutStackMaps = 49;  // So that -Xverify:all accepts the classes.
 
 constinit KnownClass factory_class{kFactory};
 constinit KnownClass method_accessor{kForMethod}, constructor_accessor{kForConstructor};
@@ -33,7 +34,7 @@ std::vector<uint8_t> write_factory() {
   add("newSerializableConstructorAccessor", "Ljava/lang/Class;Ljava/lang/reflect/Constructor;",
       "ConstructorAccessorImpl");
   add("newFieldAccessor", "Ljava/lang/reflect/Field;Z", "FieldAccessorImpl");
-  return type.finish();
+  return type.finish(kVersionWithoutStackMaps);
 }
 
 // invoke(...) { return delegate == null ? callInVm(...) : delegate.invoke(...); }
@@ -65,7 +66,7 @@ std::vector<uint8_t> write_forwarder(std::string_view name, std::string_view bas
   code.bind(is_hot);
   forward(delegate, base, method);
   type.add_method(acc::kPublic, method, descriptor, code);
-  return type.finish();
+  return type.finish(kVersionWithoutStackMaps);
 }
 
 std::string_view box_word(Kind kind) {
@@ -96,7 +97,7 @@ class FieldAccessorWriter {
     type_.add_hidden_native(acc::kFinal, "library", concat("()", kAccessor));
     write_access(false);
     write_access(true);
-    return type_.finish();
+    return type_.finish(kVersionWithoutStackMaps);
   }
 
  private:
