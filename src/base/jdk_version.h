@@ -23,6 +23,7 @@ struct JdkVersion {
   constexpr bool has_virtual_threads() const { return feature >= 21; }
   // A Thread keeps its group, priority and status in a FieldHolder, and its group no longer lists it.
   constexpr bool has_thread_field_holder() const { return feature >= 21; }
+  constexpr bool has_pattern_switches() const { return feature >= 21; }
   constexpr bool sleeps_in_nanoseconds() const { return feature >= 21; }
   constexpr bool bootstraps_without_pool_index() const { return feature >= 21; }
   constexpr bool numbers_lambda_classes() const { return feature < 21; }

@@ -22,6 +22,7 @@ class ClassWriter {
   PoolIndex utf8(std::string_view text);
   PoolIndex class_ref(std::string_view name) { return entry(Tag::Class, {utf8(name)}); }
   PoolIndex string(std::string_view text) { return entry(Tag::String, {utf8(text)}); }
+  PoolIndex int_constant(uint32_t bits) { return entry(Tag::Integer, {uint16_t(bits >> 16), uint16_t(bits)}); }
   PoolIndex long_constant(uint64_t bits);
   PoolIndex member(Tag tag, std::string_view holder, std::string_view name, std::string_view descriptor);
   // A Dynamic constant with no bootstrap method. Its value must be preset before it is loaded.

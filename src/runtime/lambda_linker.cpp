@@ -10,7 +10,6 @@
 #include "runtime/exceptions.h"
 #include "runtime/lambda_class.h"
 #include "runtime/member_lookup.h"
-#include "runtime/mirror.h"
 
 namespace ijen {
 namespace {
@@ -20,7 +19,6 @@ constexpr uint32_t kSerializable = 1, kMarkers = 2, kBridges = 4;  // altMetafac
 constexpr int kMaxSlots = 253;                                     // What a method handle to a constructor can take.
 // These keep the class far below the format's limits.
 constexpr uint32_t kMaxExtras = 32;
-constexpr size_t kMaxHostName = 32 * kKilobyte;
 
 bool is_assignable(const Class& from, const Class& to) {
   return &from == &to || (!from.is_primitive() && !to.is_primitive() && from.is_subtype_of(to));
@@ -193,24 +191,12 @@ Result<Method*> link_lambda(Thread& thread, Class& caller, PoolIndex index) {
                          "Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodHandle;Ljava/lang/invoke/MethodType;")) {
     return nullptr;
   }
-  // No other class can name a hidden one.
-  if (caller.is_hidden || is_version(caller) || caller.name.size() > kMaxHostName) return nullptr;
+  if (!can_have_site_class(caller)) return nullptr;
   LambdaShape shape;
   if (!TRY(LambdaReader(thread, caller, site, shape).read(has_flags))) return nullptr;
 
-  Class* host = TRY(nest_host(thread, caller));
   LambdaClass written = write_lambda_class(shape);
-  Root domain(thread, protection_domain_of(caller));
-  std::string source = caller.java_name();
-  Class& type = *TRY(define_class(thread, *caller.loader,
-                                  {.name = written.name,
-                                   .bytes = written.bytes,
-                                   .protection_domain = domain,
-                                   .source = source,
-                                   .nest_host = host,
-                                   .hidden = true,
-                                   .trusted = true}));
-  TRY(initialize_class(thread, type));
+  Class& type = *TRY(define_site_class(thread, caller, written.name, written.bytes));
   if (written.instance != 0) preset_constant(type, written.instance, TRY(new_instance(thread, type)));
   return type.methods.data();
 }

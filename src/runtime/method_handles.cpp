@@ -18,8 +18,10 @@
 #include "runtime/lambda_linker.h"
 #include "runtime/module.h"
 #include "runtime/observer.h"
+#include "runtime/record_linker.h"
 #include "runtime/reflective_sites.h"
 #include "runtime/strings.h"
+#include "runtime/switch_linker.h"
 
 // [DESIGN] Method handles
 // The library turns every method handle into bytecode (lambda forms), so the VM supplies only the joints between
@@ -187,8 +189,9 @@ QuickLinkers quick_linkers;
 
 Result<Method*> link_dynamic_site(Thread& thread, Class& caller, PoolIndex index) {
   WorkScope work(Work::LinkingCalls);
-  if (Method* factory = TRY(link_lambda(thread, caller, index))) return factory;
-  if (Method* concatenation = TRY(link_concatenation(thread, caller, index))) return concatenation;
+  for (auto link_in_vm : {link_lambda, link_concatenation, link_record_method, link_type_switch}) {
+    if (Method* method = TRY(link_in_vm(thread, caller, index))) return method;
+  }
 
   BootstrapCall call(thread);
   TRY(call.resolve(thread, caller, index));

@@ -2,7 +2,7 @@
 // collect-every: 200
 import java.util.List;
 
-/** Switches on types, records, enums and constants link through the library's bootstraps. */
+/** Switches on types, records, enums and constants agree, whether the VM or the library links them. */
 public class PatternSwitches {
     sealed interface Shape permits Circle, Box, Mark {}
 
@@ -29,7 +29,37 @@ public class PatternSwitches {
         };
     }
 
+    static String sized(Integer number) {
+        return switch (number) {
+            case 1, 100_000 -> "listed";
+            case Integer other when other < 0 -> "negative";
+            case Integer other -> "other";
+        };
+    }
+
+    static int ranked(Character letter, String word) {
+        int rank = switch (letter) {
+            case 'a' -> 10;
+            case Character other -> 20;
+        };
+        return rank + switch (word) {
+            case "one" -> 1;
+            case String other when other.length() == 3 -> 2;
+            default -> 3;
+        };
+    }
+
+    static boolean isDot(Shape shape) {
+        return switch (shape) {
+            case Mark.DOT -> true;
+            default -> false;
+        };
+    }
+
     public static void main(String[] args) {
+        Check.equal("listed listed negative other", sized(1) + " " + sized(100_000) + " " + sized(-1) + " " + sized(2));
+        Check.equal(List.of(11, 22, 23), List.of(ranked('a', "one"), ranked('b', "two"), ranked('b', "three")));
+        Check.that(isDot(Mark.DOT) && !isDot(Mark.DASH), "an enum constant as a label");
         Object[] subjects = {null, new Circle(10), new Circle(2), new Box(new Box(Mark.DOT, "a"), "b"),
             new Box(Mark.DASH, "c"), Mark.DASH, new int[3], new StringBuilder(), "text", 1};
         List<String> expected = List.of("null", "large", "circle 2", "b twice around .", "box", "-", "3 numbers", "empty",
