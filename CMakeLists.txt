@@ -52,5 +52,6 @@ target_link_options(jvm PRIVATE -static-libstdc++ -static-libgcc -Wl,--no-undefi
                     -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/jdk/exports.map)
 
 add_subdirectory(src/launcher)
+add_subdirectory(packaging)
 enable_testing()
 add_subdirectory(tests)

@@ -14,6 +14,7 @@
 #include "jdk/jni/functions.h"
 #include "jdk/jni/native_call.h"
 #include "jdk/jvmti/agents.h"
+#include "jdk/tools/tools.h"
 #include "optimizer/optimizer.h"
 #include "runtime/boot_path.h"
 #include "runtime/calls.h"
@@ -132,6 +133,7 @@ void shut_down(Thread& thread) {
 
 void halt(Thread& thread) {
   announce_vm_death(thread);
+  tools::remove_files();
   stop_world_forever(thread);
 }
 

@@ -45,7 +45,7 @@ size_t default_stack_bytes();
 
 // Null checks by fault, crash reports, and ignoring SIGPIPE and SIGXFSZ. Call it first of all.
 void install_fault_handlers();
-// Starts the thread that runs Java's signal handlers, and that prints all stacks on SIGQUIT.
+// Starts the thread that runs Java's signal handlers, prints all stacks on SIGQUIT, and lets tools find the VM.
 Result<void> start_signal_dispatcher(Thread& thread);
 
 }  // namespace ijen

@@ -89,12 +89,20 @@ JVM_ENTRY jobjectArray JVM_GetProperties(JNIEnv* env) {
 
 JVM_ENTRY jobjectArray JVM_GetVmArguments(JNIEnv* env) { return new_string_array(env, options.vm_arguments); }
 
-JVM_ENTRY jobject JVM_InitAgentProperties(JNIEnv* env, jobject properties) {
+std::string vm_arguments_text() {
   std::string arguments;
   for (const std::string& argument : options.vm_arguments) arguments += concat(arguments.empty() ? "" : " ", argument);
+  return arguments;
+}
+
+std::string java_command() {
   const std::string* command = find_property(options, "sun.java.command");
+  return command != nullptr ? *command : "";
+}
+
+JVM_ENTRY jobject JVM_InitAgentProperties(JNIEnv* env, jobject properties) {
   const std::pair<const char*, std::string> entries[] = {
-      {"sun.java.command", command != nullptr ? *command : ""}, {"sun.jvm.args", arguments}, {"sun.jvm.flags", ""}};
+      {"sun.java.command", java_command()}, {"sun.jvm.args", vm_arguments_text()}, {"sun.jvm.flags", ""}};
   jmethodID put = env->GetMethodID(env->GetObjectClass(properties), "put",
                                    "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
   for (const auto& [name, value] : entries) {

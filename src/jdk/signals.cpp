@@ -5,13 +5,12 @@
 #include <cstring>
 
 #include "base/options.h"
-#include "base/text.h"
 #include "jdk/java_threads.h"
+#include "jdk/management/thread_dump.h"
 #include "jdk/native_interface.h"
+#include "jdk/tools/tools.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
-#include "runtime/safepoint.h"
-#include "runtime/thread_report.h"
 
 namespace ijen {
 namespace {
@@ -39,31 +38,27 @@ bool is_ignored_shutdown_signal(int number) {
   return is_shutdown_signal(number) && sigaction(number, nullptr, &current) == 0 && current.sa_handler == SIG_IGN;
 }
 
-void print_all_stacks(Thread& thread) {
-  std::string text = "Full thread dump Ijen:\n";
-  with_world_stopped(thread, [&] {
-    for_each_thread([&](Thread& other) {
-      if (!other.java_thread) return;
-      text += concat("\n\"", java_thread_name(other.java_thread), other.keeps_vm_alive ? "\"\n" : "\" daemon\n",
-                     describe_stopped_thread(other));
-    });
-  });
+Result<void> answer_quit(Thread& thread) {
+  if (tools::is_attach_requested()) return tools::start_attach_listener(thread);
+  std::string text = management::thread_dump(thread, /*with_synchronizers=*/false);
   SafeRegion region(thread);
-  std::puts(text.c_str());
+  std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
+  return {};
 }
 
 void dispatch_signals(Thread& thread) {
-  for (;;) {
-    {
-      SafeRegion region(thread);
-      signal_arrived.take();
+  // No tool could start sooner, and a program that has ended by then pays nothing.
+  constexpr int64_t kMillisecondsUnlisted = 20;
+  for (Deadline listing = Deadline::after_milliseconds(kMillisecondsUnlisted);;) {
+    if (SafeRegion region(thread); !signal_arrived.take(listing)) {
+      tools::remove_stale_attach_socket();
+      tools::publish_counters();
+      listing = {};
     }
     for (int32_t number = 1; number < NSIG; ++number) {
       for (uint32_t count = pending[number].exchange(0); count != 0; --count) {
-        if (number == SIGQUIT) {
-          print_all_stacks(thread);
-        } else if (!call_method(thread, dispatch_method, number).ok()) {
+        if (number == SIGQUIT ? !answer_quit(thread).ok() : !call_method(thread, dispatch_method, number).ok()) {
           std::fprintf(stderr, "Ijen: warning: %s while dispatching signal %d to its handler\n",
                        class_of(take_exception(thread)).java_name().c_str(), number);
         }

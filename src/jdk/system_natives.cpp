@@ -60,7 +60,7 @@ bool close_scope(Thread& thread, Ref /*self*/, Ref /*scope*/) {
   return true;
 }
 
-// Performance counters live in private memory, for as long as the process: no other process can attach to them.
+// The library's performance counters live in private memory, for as long as the process; tools do not see them.
 const int64_t start_time = monotonic_nanoseconds();
 
 Result<Ref> new_counter(Thread& thread, Ref name, const void* value, size_t value_bytes, int32_t capacity) {
@@ -83,10 +83,6 @@ Result<Ref> create_byte_array(Thread& thread, Ref /*self*/, Ref name, int32_t /*
   return new_counter(thread, name, value.elements<char>(), value.length(), max_length);
 }
 
-Result<Value> refuse_attach(Thread& thread, Method& /*method*/, Arguments /*arguments*/) {
-  return throw_new(thread, "java/lang/IllegalArgumentException", "Ijen does not share performance counters");
-}
-
 int64_t high_resolution_counter(Thread& /*thread*/, Ref /*self*/) { return monotonic_nanoseconds() - start_time; }
 int64_t high_resolution_frequency(Thread& /*thread*/, Ref /*self*/) { return kNanosPerSecond; }
 
@@ -106,9 +102,6 @@ constexpr Builtin kBuiltins[] = {
     {"jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount", "", builtin<no_vector_lanes>},
     {"jdk/internal/vm/vector/VectorSupport", "getCPUFeatures", "", builtin<no_vector_features>},
     {kPerf, "registerNatives", "", do_nothing},
-    {kPerf, "attach", "", refuse_attach},
-    {kPerf, "attach0", "", refuse_attach},
-    {kPerf, "detach", "", do_nothing},
     {kPerf, "createLong", "", builtin<create_long>},
     {kPerf, "createByteArray", "", builtin<create_byte_array>},
     {kPerf, "highResCounter", "", builtin<high_resolution_counter>},

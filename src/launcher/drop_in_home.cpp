@@ -14,6 +14,28 @@ namespace {
 
 constexpr std::string_view kVmPath = "/lib/server/libjvm.so";
 
+// By default jshell drives a second VM through a debugger agent.
+constexpr std::string_view kJshell = R"script(#!/bin/sh
+engine=--execution=local
+for argument; do
+  case $argument in --execution* | -execution*) engine= ;; esac
+done
+exec "$(readlink -f "$0")-tool" $engine "$@"
+)script";
+
+// The new JDK may lack a tool or a library that the old one had.
+void remove_earlier_jdk(const std::string& home) {
+  for (const std::string& name : list_directory(home + "/bin")) {
+    if (name != "ijen") unlink(concat(home, "/bin/", name).c_str());
+  }
+  for (const std::string& directory : {home, home + "/lib"}) {
+    for (const std::string& name : list_directory(directory)) {
+      std::string path = concat(directory, '/', name);
+      if (char first; readlink(path.c_str(), &first, 1) == 1) unlink(path.c_str());
+    }
+  }
+}
+
 std::string cache_directory() {
   if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache == '/')
     return concat(cache, "/ijen");
@@ -29,8 +51,10 @@ std::string cache_directory() {
 }  // namespace
 
 void fill_home(const std::string& home, const InstalledJdk& jdk) {
+  std::remove((home + "/release").c_str());
   make_directories(home + "/bin");
   make_directories(home + "/lib/server");
+  remove_earlier_jdk(home);
   auto link = [&](const std::string& entry) { make_link(home + entry, jdk.home() + entry); };
   for (const std::string& name : list_directory(jdk.home())) {
     if (name != "bin" && name != "lib" && name != "release") link("/" + name);
@@ -40,8 +64,10 @@ void fill_home(const std::string& home, const InstalledJdk& jdk) {
   }
   // Copies, because a link would resolve to the JDK's own home and run the VM there.
   for (const std::string& name : list_directory(jdk.home() + "/bin")) {
-    if (auto program = read_file(concat(jdk.home(), "/bin/", name)))
-      write_file(concat(home, "/bin/", name), *program, 0755);
+    std::optional<std::string> program = read_file(concat(jdk.home(), "/bin/", name));
+    if (!program) continue;
+    write_file(concat(home, "/bin/", name, name == "jshell" ? "-tool" : ""), *program, 0755);
+    if (name == "jshell") write_file(home + "/bin/jshell", kJshell, 0755);
   }
   write_file(home + "/lib/jvm.cfg", "-server KNOWN\n-client IGNORE\n", 0644);
   // Last, since it marks the home as whole.

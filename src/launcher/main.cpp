@@ -12,6 +12,19 @@
 namespace ijen {
 namespace {
 
+// The JDK's launcher adds the options of `java` below this.
+constexpr const char* kHelp = R"(Ijen is a Java virtual machine. It runs the class library of the JDK in JAVA_HOME,
+or else of the one behind `java` on PATH.
+
+    --home        print a JDK home in which every tool and child JVM runs on Ijen
+    --prepare     make this installation that home, for all users
+    -Xexplain     report where the program's time and memory went
+    -Xtier:<interpreter|baseline|optimizer>
+                  the highest tier to use
+
+`man ijen` has more. Otherwise it takes the arguments of `java`:
+)";
+
 // libjli's list of strings.
 struct ArgumentList {
   char** elements;
@@ -101,10 +114,16 @@ std::string find_own_home() {
 
 int main(int argc, char** argv) {
   using namespace ijen;
+  std::string_view request = argc == 2 ? argv[1] : "";
+  if (request == "--help") {
+    std::puts(kHelp);
+    std::fflush(stdout);
+  }
   InstalledJdk jdk = InstalledJdk::from_environment();
   std::string own_home = find_own_home();
+  if (request == "--prepare") return fill_home(own_home, jdk), 0;
   std::string home = is_home_for(own_home, jdk) ? own_home : cached_home(own_home, jdk);
-  if (argc == 2 && std::string_view(argv[1]) == "--home") return std::puts(home.c_str()) < 0 ? 1 : 0;
+  if (request == "--home") return std::puts(home.c_str()) < 0 ? 1 : 0;
   if (home != own_home) launch_from(home, argv);
   return launch_here(jdk, argc, argv);
 }

@@ -1,4 +1,8 @@
 // A program that links to the VM and drives it through the invocation interface.
+#include <sys/mman.h>
+
+#include <csignal>
+
 #include "../java/jni/expect.h"
 
 namespace {
@@ -24,16 +28,29 @@ std::string property(JNIEnv* env, const char* name) {
   return text_of(env, env->CallStaticObjectMethod(system, get, env->NewStringUTF(name)));
 }
 
+constexpr size_t kPageSize = 4096;
+
+// As a host with a collector or guard pages of its own has.
+volatile char* page_opened_by_fault_handler() {
+  struct sigaction action = {};
+  action.sa_flags = SA_SIGINFO;
+  action.sa_sigaction = [](int, siginfo_t* info, void*) { mprotect(info->si_addr, kPageSize, PROT_READ); };
+  sigaction(SIGSEGV, &action, nullptr);
+  return static_cast<char*>(mmap(nullptr, kPageSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
 }  // namespace
 
 int main() {
   JavaVM *vm = nullptr, *second = nullptr;
   JNIEnv* env = nullptr;
+  volatile char* guarded = page_opened_by_fault_handler();
   EXPECT(create(vm, env, "-Xunheard-of", JNI_FALSE) != JNI_OK && created_vm() == nullptr);
   EXPECT(create(vm, env, "-Xunheard-of", JNI_TRUE) == JNI_OK && created_vm() == vm);
   EXPECT(property(env, "java.vm.name") == "Ijen" && property(env, "greeting") == "hello");
   EXPECT(vm->GetEnv(reinterpret_cast<void**>(&second), 0x7FFF) == JNI_EVERSION);
   EXPECT(create(second, env, "-Xint", JNI_FALSE) == JNI_EEXIST);
+  EXPECT(*guarded == 0);
 
   EXPECT(vm->DetachCurrentThread() == JNI_OK);
   EXPECT(vm->AttachCurrentThread(reinterpret_cast<void**>(&env), nullptr) == JNI_OK);

@@ -20,6 +20,11 @@ exits() {
   if ((status != $1)) || ! grep -qF -- "$2" said; then fail "${*:3}: status $status, and: $(cat said)"; fi
 }
 
+# says TEXT...: the last command of `exits` has printed each.
+says() {
+  for text; do grep -qF -- "$text" said || fail "no '$text' in: $(cat said)"; done
+}
+
 # refuses TEXT COMMAND...: the command fails with one line, which has TEXT.
 refuses() {
   exits 1 "$@"

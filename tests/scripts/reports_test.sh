@@ -19,8 +19,9 @@ trap 'kill $!' EXIT
 read -r line <&"${vm[0]}"
 [[ $line == ready ]]
 kill -QUIT $!
-timeout 60 sed '/^"main"/,$ {/- locked .*java.lang.Class/q}' <&"${vm[0]}" > dump
+timeout 60 sed '/- waiting to lock/q' <&"${vm[0]}" > dump
 cat dump
 grep -F 'java.lang.Thread.State: BLOCKED' dump
-grep -E 'waiting to lock <[0-9]+> \(a java.lang.Class\)' dump
+grep -E 'waiting to lock <0x[0-9a-f]+> \(a java.lang.Class for Misbehave\)' dump
+grep -E 'locked <0x[0-9a-f]+> \(a java.lang.Class for Misbehave\)' dump
 grep -F 'at Misbehave.main(Misbehave.java:' dump

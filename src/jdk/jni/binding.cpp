@@ -12,6 +12,7 @@
 #include "jdk/jni/functions.h"
 #include "jdk/jni/native_call.h"
 #include "jdk/jvmti/agents.h"
+#include "jdk/tools/tools.h"
 #include "runtime/calls.h"
 #include "runtime/class_loader.h"
 #include "runtime/member_lookup.h"
@@ -33,7 +34,7 @@ NativeHandler find_builtin(const Method& method) {
   std::string_view holder = method.holder->name, name = method.name();
   for (auto table : {object_builtins, thread_builtins, unsafe_builtins, system_builtins, reflection_builtins,
                      method_handle_builtins, stack_builtins, stack_walker_builtins, memory_builtins, foreign_builtins,
-                     direct_accessor_builtins, virtual_thread_builtins, thread_snapshot_builtins}) {
+                     direct_accessor_builtins, virtual_thread_builtins, thread_snapshot_builtins, tools::counter_builtins}) {
     for (const Builtin& entry : table()) {
       if (entry.name != name || entry.holder != holder) continue;
       if (entry.descriptor.empty() || entry.descriptor == method.descriptor()) return entry.handler;

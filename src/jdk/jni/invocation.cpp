@@ -10,6 +10,7 @@
 #include "jdk/java_threads.h"
 #include "jdk/jni/functions.h"
 #include "jdk/jvmti/agents.h"
+#include "jdk/tools/tools.h"
 
 namespace ijen {
 namespace {
@@ -160,6 +161,11 @@ JVM_ENTRY jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* arguments) {
   *env = &thread.jni->env;
   life = Life::Running;
   announce_vm_start(thread);
+  if (!tools::start(thread).ok()) {
+    report_failure(given, describe_exception(thread.exception));
+    life = Life::Over;
+    return JNI_ERR;
+  }
   thread.enter_safe_region();
   return JNI_OK;
 }

@@ -31,8 +31,8 @@ jint version(JNIEnv* /*env*/) { return jdk_version.has_management_version_4() ? 
 
 jint optional_support(JNIEnv* /*env*/, uint32_t* features) {
   constexpr uint32_t kOwnTime = 1 << 3, kOthersTime = 1 << 4, kMonitors = 1 << 5, kSynchronizers = 1 << 6;
-  constexpr uint32_t kAllocatedBytes = 1 << 7;
-  *features = kOwnTime | kOthersTime | kMonitors | kSynchronizers | kAllocatedBytes;
+  constexpr uint32_t kCompilationTime = 1 << 1, kAllocatedBytes = 1 << 7;
+  *features = kCompilationTime | kOwnTime | kOthersTime | kMonitors | kSynchronizers | kAllocatedBytes;
   return 0;
 }
 
@@ -44,7 +44,8 @@ enum class Figure : jint {
   PeakThreads,
   DaemonThreads,
   StartTime,
-  CollectionTime = 9,
+  CompilationTime,
+  CollectionTime,
   Collections,
   Uptime,
   VmOptions = 104,
@@ -79,6 +80,7 @@ Result<int64_t> figure(Thread& thread, Ref subject, Figure which) {
     case Figure::PeakThreads: return thread_counts(thread).peak;
     case Figure::DaemonThreads: return thread_counts(thread).daemon;
     case Figure::StartTime: return start_time / kMillisecond;
+    case Figure::CompilationTime: return optimizer_time(thread) / kMillisecond;
     case Figure::CollectionTime: return statistics_of_collector(subject).total_nanoseconds / kMillisecond;
     case Figure::Collections: return statistics_of_collector(subject).count;
     case Figure::Uptime: return (monotonic_nanoseconds() - heap_start_time()) / kMillisecond;
@@ -232,7 +234,7 @@ std::vector<void*> make_table() {
       IJEN_REFUSE("HotSpotDiagnosticMXBean.setVMOption"),
       entry<total_allocated_bytes, jlong>(),
       entry<dump_threads>(),
-      IJEN_REFUSE("Notification of garbage collections"),
+      entry<set_collection_notification, void>(),
       IJEN_REFUSE("GetDiagnosticCommands"),
       IJEN_REFUSE("GetDiagnosticCommandInfo"),
       IJEN_REFUSE("GetDiagnosticCommandArgumentsInfo"),

@@ -24,7 +24,6 @@ constexpr unsigned kPoolsOfManager[] = {1 << kEden | 1 << kSurvivor, 1 << kEden 
                                         1 << kMetaspace, 1 << kCode};
 
 constexpr std::string_view kFactory = "sun/management/ManagementFactoryHelper";
-constexpr std::string_view kExtendedCollector = "com/sun/management/internal/GarbageCollectorExtImpl";
 constexpr std::string_view kCollectorFactoryType =
     "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/management/GarbageCollectorMXBean;";
 constinit KnownMethod create_pool{kFactory, "createMemoryPool",
@@ -161,8 +160,12 @@ Result<Ref> memory_usage(Thread& thread, jboolean of_heap) {
   return new_usage(thread, {metaspace.used + code.used, metaspace.committed + code.committed});
 }
 
+Extent extent_of_collector(Ref collector) {
+  return managers().index_of(collector) == kYoungCollector ? Extent::Young : Extent::Full;
+}
+
 const CollectorStatistics& statistics_of_collector(Ref collector) {
-  return collector_statistics(managers().index_of(collector) == kYoungCollector ? Extent::Young : Extent::Full);
+  return replayed_collection != nullptr ? *replayed_collection : collector_statistics(extent_of_collector(collector));
 }
 
 Result<void> describe_last_collection(Thread& thread, Ref collector, LastCollection* result) {

@@ -1,16 +1,14 @@
 #include <algorithm>
-#include <ctime>
 #include <vector>
 
-#include "heap/heap.h"
 #include "jdk/java_threads.h"
 #include "jdk/management/beans.h"
+#include "jdk/management/thread_states.h"
 #include "jdk/reflection.h"
 #include "runtime/allocation.h"
 #include "runtime/calls.h"
 #include "runtime/collection.h"
 #include "runtime/monitor.h"
-#include "runtime/optimized_code.h"
 #include "runtime/safepoint.h"
 #include "runtime/stack_trace.h"
 #include "runtime/stack_view.h"
@@ -21,15 +19,10 @@ namespace ijen::management {
 namespace {
 
 // Bits of Thread.threadStatus, and two that ThreadInfo adds.
-constexpr int32_t kRunnable = 0x4, kParked = 0x200, kBlocked = 0x400, kSuspended = 0x10'0000, kInNative = 0x40'0000;
+constexpr int32_t kRunnable = 0x4, kSuspended = 0x10'0000, kInNative = 0x40'0000;
 
-constexpr std::string_view kSynchronizer = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 constinit KnownClass thread_class{"java/lang/Thread"};
-constinit KnownField thread_id{"java/lang/Thread", "tid"};
 constinit PlatformThreadField thread_status{"threadStatus"};
-constinit KnownField park_blocker{"java/lang/Thread", "parkBlocker"};
-constinit KnownClass synchronizer_class{kSynchronizer};
-constinit KnownField synchronizer_owner{kSynchronizer, "exclusiveOwnerThread"};
 constinit KnownClass info_class{"java/lang/management/ThreadInfo"};
 constinit KnownMethod info_constructor{
     "java/lang/management/ThreadInfo", "<init>",
@@ -38,57 +31,17 @@ constinit KnownMethod info_constructor{
 
 // The functions from here to the end of Snapshot need the world stopped, unless they are about the current thread.
 
-std::vector<Thread*> live_threads() {
-  std::vector<Thread*> threads;
-  for_each_thread([&](Thread& each) {
-    if (each.java_thread && vm_thread_of(each.java_thread) == &each) threads.push_back(&each);
-  });
-  std::sort(threads.begin(), threads.end(), [](Thread* a, Thread* b) {
-    return thread_id.get<int64_t>(a->java_thread) < thread_id.get<int64_t>(b->java_thread);
-  });
-  return threads;
-}
-
 // Null for each id that is not a live thread's.
 std::vector<Thread*> threads_with(std::span<const int64_t> ids) {
   std::vector<Thread*> live = live_threads(), found;
-  auto id_of = [](Thread* each) { return thread_id.get<int64_t>(each->java_thread); };
   for (int64_t id : ids) {
-    auto place = std::partition_point(live.begin(), live.end(), [&](Thread* each) { return id_of(each) < id; });
-    found.push_back(place != live.end() && id_of(*place) == id ? *place : nullptr);
+    auto place = std::partition_point(live.begin(), live.end(), [&](Thread* each) { return id_of(*each) < id; });
+    found.push_back(place != live.end() && id_of(**place) == id ? *place : nullptr);
   }
   return found;
 }
 
 std::span<int64_t> longs_of(Handle array) { return {array->elements<int64_t>(), static_cast<size_t>(array->length())}; }
-
-int64_t time_of(const Thread& thread, bool with_system_time) {
-  if (thread.os_id == 0) return 0;
-  // Linux names a thread's clocks after its id. The low bits choose all of its time, or its time in user mode.
-  auto clock = static_cast<clockid_t>(~static_cast<unsigned>(thread.os_id) << 3 | (with_system_time ? 6 : 5));
-  timespec time;
-  return clock_gettime(clock, &time) == 0 ? time.tv_sec * 1'000'000'000 + time.tv_nsec : -1;
-}
-
-bool is_synchronizer(Ref object) {
-  Class* type = synchronizer_class.if_loaded();
-  return type != nullptr && is_instance(object, *type);
-}
-
-Ref awaited_object(const Thread& thread) {
-  bool is_parked = (thread_status.get<int32_t>(thread.java_thread) & kParked) != 0;
-  return is_parked ? park_blocker.get(thread.java_thread) : awaited_monitor(thread);
-}
-
-// The java.lang.Thread that holds what `waiter` waits for, or null.
-Ref awaited_owner(const Thread& waiter) {
-  Ref object = awaited_object(waiter), owner;
-  if (!awaited_monitor(waiter)) return is_synchronizer(object) ? synchronizer_owner.get(object) : owner;
-  for_each_thread([&](Thread& each) {
-    if (awaited_monitor(each) != object && holds_lock(each, object)) owner = each.java_thread;
-  });
-  return owner;
-}
 
 struct Detail {
   int32_t depth;
@@ -137,12 +90,9 @@ std::vector<Snapshot> take_snapshots(Thread& thread, Handle ids, Detail detail) 
       snapshots.push_back(subject != nullptr ? Snapshot(thread, *subject, detail) : Snapshot());
     }
     if (!detail.with_synchronizers) return;
-    // Only a synchronizer knows its owner, and only the old generation can be searched for them.
-    collect_garbage(thread);
-    for_each_old_object([&](Ref object) {
-      if (!is_synchronizer(object) || !synchronizer_owner.get(object)) return;
+    for_each_owned_synchronizer(thread, [&](Ref object, Ref owner) {
       for (Snapshot& snapshot : snapshots) {
-        if (ref_of(snapshot.java_thread) != synchronizer_owner.get(object)) continue;
+        if (ref_of(snapshot.java_thread) != owner) continue;
         snapshot.synchronizers.push_back(new_local_reference(thread, object));
       }
     });
@@ -179,7 +129,7 @@ Result<void> fill_infos(Thread& thread, const std::vector<Snapshot>& snapshots, 
 using Measure = FunctionRef<int64_t(const Thread&)>;
 
 int64_t measure_one(Thread& thread, int64_t id, Measure measure) {
-  if (id == 0 || id == thread_id.get<int64_t>(thread.java_thread)) return measure(thread);
+  if (id == 0 || id == id_of(thread)) return measure(thread);
   int64_t result = -1;
   with_world_stopped(thread, [&] {
     if (Thread* subject = threads_with({&id, 1}).front()) result = measure(*subject);
@@ -218,6 +168,17 @@ void processor_time_of_each(Thread& thread, Handle ids, Handle results, jboolean
   measure_each(thread, ids, results, [&](const Thread& subject) { return time_of(subject, with_system_time != 0); });
 }
 
+int64_t optimizer_time(Thread& thread) {
+  int64_t total = 0;
+  with_world_stopped(thread, [&] {
+    for_each_thread([&](Thread& each) {
+      if (each.service_name != nullptr && each.service_name == std::string_view("Optimizer"))
+        total += time_of(each, true);
+    });
+  });
+  return total;
+}
+
 Result<void> fill_thread_infos(Thread& thread, Handle ids, jint depth, Handle infos) {
   return fill_infos(thread, take_snapshots(thread, ids, {depth}), infos);
 }
@@ -233,18 +194,8 @@ Result<Ref> dump_threads(Thread& thread, Handle ids, jboolean with_monitors, jbo
 Result<Ref> deadlocked_threads(Thread& thread, jboolean on_monitors_only) {
   std::vector<jobject> deadlocked;
   with_world_stopped(thread, [&] {
-    int32_t stuck = on_monitors_only != 0 ? kBlocked : kBlocked | kParked;
-    auto blocker_of = [&](const Thread& waiter) -> Thread* {
-      Ref owner = (thread_status.get<int32_t>(waiter.java_thread) & stuck) != 0 ? awaited_owner(waiter) : Ref();
-      return owner ? vm_thread_of(owner) : nullptr;
-    };
-    std::vector<Thread*> threads = live_threads();
-    for (Thread* first : threads) {
-      Thread* next = blocker_of(*first);
-      for (size_t steps = 0; next != nullptr && next != first && steps < threads.size(); ++steps) {
-        next = blocker_of(*next);
-      }
-      if (next == first) deadlocked.push_back(new_local_reference(thread, first->java_thread));
+    for (const std::vector<Thread*>& cycle : find_deadlocks(on_monitors_only != 0)) {
+      for (const Thread* each : cycle) deadlocked.push_back(new_local_reference(thread, each->java_thread));
     }
   });
   if (deadlocked.empty()) return Ref();

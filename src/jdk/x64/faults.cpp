@@ -15,7 +15,7 @@
 #include "runtime/blocking.h"
 #include "runtime/code_space.h"
 #include "runtime/optimized_code.h"
-#include "runtime/thread_report.h"
+#include "runtime/stack_trace.h"
 #include "runtime/unoptimized_frame.h"
 
 namespace ijen {
@@ -117,7 +117,8 @@ class StackPrinter {
   }
 
   static void print_position(const char* kind, JavaFrame position, const uint8_t* pc) {
-    print("  %-12s %s bci %d [%p]\n", kind, describe_position(position).c_str(), position.bci, pc);
+    print("  %-12s %s bci %d [%p]\n", kind, frame_text({position.method, std::max(position.bci, 0)}).c_str(),
+          position.bci, pc);
   }
 
   static void print_java(const Frame& frame) {
@@ -197,6 +198,24 @@ bool is_in_unsafe_access(const Thread& thread, const uint8_t* pc) {
   return frame.marker == kNativeMarker && position_of(frame).method->holder->name == "jdk/internal/misc/Unsafe";
 }
 
+// What the process had before the VM started, for a program that embeds it.
+struct sigaction earlier_actions[NSIG];
+
+// A fault in Java code or in the VM is never the host's to handle.
+bool pass_to_earlier_handler(int number, siginfo_t* info, void* context) {
+  const struct sigaction& earlier = earlier_actions[number];
+  const Thread* thread = Thread::current();
+  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) return false;
+  if (thread != nullptr && !thread->in_safe_region()) return false;
+  sigset_t blocked = earlier.sa_mask;
+  if ((earlier.sa_flags & SA_NODEFER) == 0) sigaddset(&blocked, number);
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);  // Until our handler returns.
+  struct sigaction called = earlier;
+  if ((earlier.sa_flags & SA_RESETHAND) != 0) earlier_actions[number].sa_handler = SIG_DFL;
+  (called.sa_flags & SA_SIGINFO) != 0 ? called.sa_sigaction(number, info, context) : called.sa_handler(number);
+  return true;
+}
+
 void handle_fault(int number, siginfo_t* info, void* context) {
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   const auto* pc = reinterpret_cast<const uint8_t*>(registers[REG_RIP]);
@@ -212,7 +231,7 @@ void handle_fault(int number, siginfo_t* info, void* context) {
     registers[REG_RIP] += static_cast<greg_t>(memory_instruction_length(pc));
     return note_memory_fault(*thread);
   }
-  report_crash(number, *info, registers);
+  if (!pass_to_earlier_handler(number, info, context)) report_crash(number, *info, registers);
 }
 
 }  // namespace
@@ -221,7 +240,8 @@ void install_fault_handlers() {
   struct sigaction action = {};
   action.sa_sigaction = handle_fault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
-  for (int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT}) sigaction(number, &action, nullptr);
+  for (int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT})
+    sigaction(number, &action, &earlier_actions[number]);
   // The failed call then reports an error. Child processes would inherit SIG_IGN, but not a handler.
   for (int number : {SIGPIPE, SIGXFSZ}) signal(number, [](int /*number*/) {});
 }

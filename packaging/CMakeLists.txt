@@ -1,0 +1,31 @@
+# An installation is lib/ijen, with the command and the VM, and a link in bin. A package holds nothing of the JDK:
+# `ijen --prepare` adds that on the user's machine.
+set(home lib/ijen)
+install(TARGETS ijen RUNTIME DESTINATION ${home}/bin COMPONENT files)
+install(TARGETS jvm LIBRARY DESTINATION ${home}/lib/server COMPONENT files)
+file(CREATE_LINK ../${home}/bin/ijen ${CMAKE_CURRENT_BINARY_DIR}/ijen SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ijen DESTINATION bin COMPONENT files)
+install(FILES ijen.1 DESTINATION share/man/man1 COMPONENT files)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/ijen COMPONENT files)
+install(DIRECTORY ../docs DESTINATION share/doc/ijen COMPONENT files)
+install(CODE "execute_process(COMMAND \"${CMAKE_COMMAND}\" -E env \"JAVA_HOME=${IJEN_JDK}\"
+                              \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${home}/bin/ijen\" --prepare
+                              COMMAND_ERROR_IS_FATAL ANY)" COMPONENT home)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_SOURCE_GENERATOR "")
+set(CPACK_INSTALL_CMAKE_PROJECTS "${CMAKE_BINARY_DIR};Ijen;files;/")
+set(CPACK_PACKAGE_NAME ijen)
+set(CPACK_PACKAGE_FILE_NAME ijen-${PROJECT_VERSION}-linux-x86_64)
+set(CPACK_PACKAGE_DIRECTORY ${CMAKE_BINARY_DIR})
+set(CPACK_PACKAGE_CONTACT "The Ijen project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Java virtual machine for the installed OpenJDK class library")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The ijen command takes the place of java, and of a whole JDK through JAVA_HOME.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION java)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.36), zlib1g, openjdk-17-jre-headless")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openjdk-17-jdk-headless)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA postinst postrm triggers)
+list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/debian/)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
