@@ -124,6 +124,25 @@ bool characters_to_bytes(const IntrinsicCall& call) {
                                  call, {call[0], call[1], end, bytes, call.graph.int_constant(0)});
 }
 
+// The element's class, the offset of the first, and the library's own way to do it are not needed.
+bool sort_range(const IntrinsicCall& call) {
+  return with_arguments<routine<leaf::sort_range, kAnything>>(call, {call[1], call[3], call[4]});
+}
+
+bool partition_range(const IntrinsicCall& call) {
+  Node* bounds = new_array(call, Kind::Int, call.graph.int_constant(2));
+  return bounds != nullptr && with_arguments<routine<leaf::partition_range, kAnything>>(
+                                  call, {call[1], call[3], call[4], call[5], call[6], bounds});
+}
+
+bool copy_memory(const IntrinsicCall& call) {
+  return with_arguments<routine<leaf::copy_memory, kAnything>>(call, {call[1], call[2], call[3], call[4], call[5]});
+}
+
+bool set_memory(const IntrinsicCall& call) {
+  return with_arguments<routine<leaf::set_memory, kAnything>>(call, {call[1], call[2], call[3], call[4]});
+}
+
 // The receiver and the flag for MIME change nothing.
 template <auto kRoutine>
 bool base64(const IntrinsicCall& call) {
@@ -132,7 +151,7 @@ bool base64(const IntrinsicCall& call) {
 
 template <auto kFunction>
 bool function(const IntrinsicCall& call) {
-  return call.give(add_leaf_call(call, Op::CallPure, Rep::Double, kFunction));
+  return call.give(add_leaf_call(call, Op::CallPure, rep_of(call.invocation.result), kFunction));
 }
 
 // The library's function ignores its JNIEnv and its class, and those are not in floating-point registers. Calling the
@@ -194,6 +213,14 @@ constexpr Intrinsic kIntrinsics[] = {
     {kArrays, "fill", "([SIIS)", routine<leaf::fill_range, kLastArray>},
     {kArrays, "fill", "([IIII)", routine<leaf::fill_range, kLastArray>},
     {kArrays, "fill", "([JIIJ)", routine<leaf::fill_range, kLastArray>},
+    {"java/util/DualPivotQuicksort", "sort", "(Ljava/lang/Class;", sort_range},
+    {"java/util/DualPivotQuicksort", "partition", "(Ljava/lang/Class;", partition_range},
+    {"jdk/internal/misc/Unsafe", "copyMemory0", "", copy_memory},
+    {"jdk/internal/misc/Unsafe", "setMemory0", "", set_memory},
+    {"java/lang/Integer", "compress", "", function<leaf::compress_int>},
+    {"java/lang/Integer", "expand", "", function<leaf::expand_int>},
+    {"java/lang/Long", "compress", "", function<leaf::compress_long>},
+    {"java/lang/Long", "expand", "", function<leaf::expand_long>},
     {kCrc32, "update", "(II)", where<kCiphers, unfailing<leaf::crc32_byte>>},
     {kCrc32, "updateBytes0", "", where<kCiphers, unfailing<leaf::crc32_array>>},
     {kCrc32, "updateByteBuffer0", "", where<kCiphers, unfailing<leaf::crc32_memory>>},

@@ -44,6 +44,21 @@ int32_t mismatch(Ref a, int64_t a_offset, Ref b, int64_t b_offset, int32_t count
 int32_t fill_range(Ref array, int32_t from, int32_t end, int64_t value);
 int32_t fill(Ref array, int64_t value);
 
+// DualPivotQuicksort's steps, on a range that the library has checked. The second puts where the pivots went in
+// `bounds`.
+int32_t sort_range(Ref array, int32_t from, int32_t end);
+int32_t partition_range(Ref array, int32_t from, int32_t end, int32_t first_pivot, int32_t second_pivot, Ref bounds);
+
+// Unsafe's copyMemory and setMemory.
+int32_t copy_memory(Ref from, int64_t from_offset, Ref to, int64_t to_offset, int64_t bytes);
+int32_t set_memory(Ref to, int64_t offset, int64_t bytes, int32_t value);
+
+// These never decline.
+int32_t compress_int(int32_t value, int32_t mask);
+int32_t expand_int(int32_t value, int32_t mask);
+int64_t compress_long(int64_t value, int64_t mask);
+int64_t expand_long(int64_t value, int64_t mask);
+
 // Of whole groups. Decoding stops before a foreign character, and gives how many bytes it wrote.
 int32_t encode_base64(Ref from, int32_t start, int32_t end, Ref to, int32_t to_index, int32_t for_urls);
 int32_t decode_base64(Ref from, int32_t start, int32_t end, Ref to, int32_t to_index, int32_t for_urls);

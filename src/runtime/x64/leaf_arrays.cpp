@@ -343,6 +343,21 @@ int32_t mismatch(Ref a, int64_t a_offset, Ref b, int64_t b_offset, int32_t count
   return same == bytes ? -1 : static_cast<int32_t>(same >> element_shift);
 }
 
+int32_t copy_memory(Ref from, int64_t from_offset, Ref to, int64_t to_offset, int64_t bytes) {
+  std::memmove(to.field<uint8_t>(to_offset), from.field<uint8_t>(from_offset), bytes);
+  return 0;
+}
+
+int32_t set_memory(Ref to, int64_t offset, int64_t bytes, int32_t value) {
+  std::memset(to.field<uint8_t>(offset), value, bytes);
+  return 0;
+}
+
+int32_t compress_int(int32_t value, int32_t mask) { return static_cast<int32_t>(_pext_u32(value, mask)); }
+int32_t expand_int(int32_t value, int32_t mask) { return static_cast<int32_t>(_pdep_u32(value, mask)); }
+int64_t compress_long(int64_t value, int64_t mask) { return static_cast<int64_t>(_pext_u64(value, mask)); }
+int64_t expand_long(int64_t value, int64_t mask) { return static_cast<int64_t>(_pdep_u64(value, mask)); }
+
 int32_t fill_range(Ref array, int32_t from, int32_t end, int64_t value) {
   if (!array || from < 0 || from > end || end > array.length()) return kDeclined;
   int shift = array.shape().element_shift;
