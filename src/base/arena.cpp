@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include <malloc.h>
+
 #include <cstdlib>
 
 #include "base/bits.h"
@@ -10,8 +12,12 @@ namespace ijen {
 // Below malloc's threshold for mapping, so that one task's chunks serve the next without page faults.
 constexpr size_t kChunkBytes = 64 * kKilobyte;
 
+// What a larger task has freed goes back to the operating system.
+constexpr size_t kKeptBytes = 4 * kMegabyte;
+
 Arena::~Arena() {
   while (chunks_ != nullptr) std::free(std::exchange(chunks_, chunks_->previous));
+  if (reserved_ > kKeptBytes) malloc_trim(0);
 }
 
 void Arena::add_chunk(size_t bytes) {

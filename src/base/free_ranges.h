@@ -10,6 +10,11 @@ class FreeRanges {
  public:
   void add(uint32_t start, uint32_t bytes);
   uint32_t take(uint32_t bytes);  // Zero if no range is large enough.
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    join_neighbours();
+    for (Range range : ranges_) visit(range.start, range.bytes);
+  }
 
  private:
   struct Range {

@@ -32,7 +32,7 @@ constexpr std::string_view kNames =
     " TieredCompilation TieredStopAtLevel CompilationMode CICompilerCount CICompilerCountPerCPU"
     " UseDynamicNumberOfCompilerThreads CompileThreshold CompileThresholdScaling CompileCommand CompileCommandFile"
     " CompileOnly CompilerDirectivesFile DontCompileHugeMethods UseOnStackReplacement OnStackReplacePercentage"
-    " ReservedCodeCacheSize InitialCodeCacheSize CodeCacheExpansionSize SegmentedCodeCache NonNMethodCodeHeapSize"
+    " InitialCodeCacheSize CodeCacheExpansionSize SegmentedCodeCache NonNMethodCodeHeapSize"
     " ProfiledCodeHeapSize NonProfiledCodeHeapSize UseCodeCacheFlushing Inline MaxInlineSize MaxInlineLevel"
     " MaxRecursiveInlineLevel MaxTrivialSize FreqInlineSize InlineSmallCode MaxNodeLimit NodeLimitFudgeFactor"
     " TypeProfileLevel TypeProfileWidth PerMethodRecompilationCutoff PerBytecodeRecompilationCutoff PerMethodTrapLimit"

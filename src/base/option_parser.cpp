@@ -334,6 +334,7 @@ constexpr Rule kRules[] = {
     {"-XX:MaxNewSize=", Valued, size<&Options::young_size>},
     {"-Xss", Valued, stack_size},
     {"-XX:ThreadStackSize=", Valued, stack_kilobytes},
+    {"-XX:ReservedCodeCacheSize=", Valued, size<&Options::max_code>},
     {"-XX:MaxMetaspaceSize=", Valued, size<&Options::max_metaspace>},
     {"-XX:MaxDirectMemorySize=", Valued, max_direct_memory},
     {"-XX:MaxRAM=", Valued, size<&Options::max_ram>},

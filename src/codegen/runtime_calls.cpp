@@ -52,6 +52,10 @@ uint64_t allocate_array(Thread& thread, Class& type, int32_t length) {
   return to_register(new_array(thread, type, length));
 }
 
+uint64_t allocate_group(Thread& thread, Class& type, uint32_t ends) {
+  return to_register(new_instance_with_room(thread, type, ends));
+}
+
 // This object goes on the heap, and the next on a new stack.
 uint64_t allocate_past_stack(Thread& thread, Class& type, int32_t length) {
   uint64_t object = type.is_array() ? allocate_array(thread, type, length) : allocate_instance(thread, type);

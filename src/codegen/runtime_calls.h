@@ -10,6 +10,7 @@
   X(LoopPoll, loop_poll)                  /* Safepoint only */                                        \
   X(NewInstance, allocate_instance)       /* Class -> reference */                                    \
   X(NewArray, allocate_array)             /* array Class, length -> reference */                      \
+  X(NewGroup, allocate_group)             /* Class, as in new_instance_with_room -> reference */      \
   X(NewOnStack, allocate_past_stack)      /* As NewInstance or NewArray, if the object stack is full */ \
   X(NewMultiArray, allocate_multi_array)  /* array Class, count; lengths in arguments[8...] */        \
   X(RegisterFinalizer, finalize_later)    /* reference */                                             \

@@ -20,7 +20,7 @@ Ref try_allocate(AllocationBuffer& buffer, uint64_t& allocated_bytes, size_t byt
 Ref allocate_past_limit(size_t bytes);  // In the room that promotion may overdraw; null if that is gone too.
 void retire(AllocationBuffer& buffer, uint64_t& allocated_bytes);
 
-enum class Cause : uint8_t { Allocation, LargeAllocation, Explicit, Stress, Metaspace, FullMetaspace, Idle };
+enum class Cause : uint8_t { Allocation, LargeAllocation, Explicit, Stress, Metaspace, FullMetaspace, CodeSpace, Idle };
 
 // These three need the world stopped and every buffer retired.
 void collect(RootSet& roots, Extent extent, Cause cause);

@@ -24,6 +24,7 @@ constexpr const char* kCauses[] = {"Allocation Failure",
                                    "Stress",
                                    "Metadata GC Threshold",
                                    "Metadata GC Clear Soft References",
+                                   "CodeCache GC Threshold",
                                    "Idle"};
 
 int output = STDOUT_FILENO;

@@ -104,7 +104,8 @@ Result<bool> start_library(Thread& thread) {
 
 std::string boot() {
   if (std::string problem = options.explain ? start_observer() : ""; !problem.empty()) return problem;
-  for (auto step : {find_java_home, load_java_library, open_boot_path, load_agents, create_heap}) {
+  for (auto step :
+       {ir::check_disabled_passes, find_java_home, load_java_library, open_boot_path, load_agents, create_heap}) {
     if (std::string problem = step(); !problem.empty()) return problem;
   }
   install_fault_handlers();

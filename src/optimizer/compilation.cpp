@@ -16,6 +16,7 @@ namespace {
 bool has_trusted_finals(const Class& holder) {
   if (holder.is_hidden || (holder.super != nullptr && holder.super->name == "java/lang/Record")) return true;
   if (!holder.loader->is_boot()) return false;
+  if (holder.super != nullptr && holder.super->name == "java/lang/Enum") return true;
   std::string_view package = holder.package_name();
   return package == "java/lang" || package == "java/lang/invoke" || holder.name.ends_with("FieldUpdaterImpl") ||
          holder.name.starts_with("java/util/Optional") || package.starts_with("jdk/internal/foreign") ||

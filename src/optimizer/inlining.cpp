@@ -51,7 +51,49 @@ std::string_view obstacle_to(const Method& target) {
   return is_enabled("inlining") ? "" : "inlining is off";
 }
 
+constexpr int kMostQuickInstructions = 10;  // Before the branch, and again after it.
+constexpr float kQuickExitShare = 0.25F, kQuickExitFrequency = 0.03F;
+
+bool only_reads(Bytecode bytecode) {
+  using enum Bytecode;
+  return bytecode <= sipush || in_range(bytecode, iload, astore_3) || bytecode == Bytecode::dup || in_range(bytecode, iadd, dcmpg) ||
+         bytecode == getstatic || bytecode == getfield || bytecode == arraylength || bytecode == Bytecode::instanceof;
+}
+
+bool returns_soon(Bytes code, int bci) {
+  for (int count = 0; count < kMostQuickInstructions; ++count) {
+    Instruction next(code, bci);
+    Bytecode bytecode = next.bytecode();
+    if (in_range(bytecode, Bytecode::ireturn, Bytecode::return_)) return true;
+    bool is_forward_jump = bytecode == Bytecode::goto_ && next.target() > bci;
+    bool is_plain = traits(bytecode).jumps == BytecodeTraits::kNever && next.falls_through() &&
+                    (!is_invoke(bytecode) || bytecode == Bytecode::invokespecial);
+    if (!is_forward_jump && !is_plain) break;
+    bci = is_forward_jump ? next.target() : next.next_bci();
+  }
+  return false;
+}
+
 }  // namespace
+
+std::optional<QuickExit> choose_quick_exit(const Parser& parser, const Invocation& call) {
+  const Method& target = *call.target;
+  if (!obstacle_to(target).empty() || target.is_synchronized() || target.code().handler_count() != 0 || target.feedback.acquire() == nullptr ||
+      parser.depth >= kDeepestForced || parser.builder.graph.node_count > kFullSize || !is_enabled("quick-exits")) {
+    return std::nullopt;
+  }
+  Bytes code = target.code().bytes();
+  Instruction branch(code, 0);
+  for (int count = 0; count < kMostQuickInstructions && only_reads(branch.bytecode()); ++count) branch = Instruction(code, branch.next_bci());
+  if (!is_conditional_branch(branch.bytecode())) return std::nullopt;
+  BranchSlot counts = target.feedback->branch(branch.bci());
+  for (bool is_taken : {false, true}) {
+    float share = static_cast<float>(is_taken ? counts.taken : counts.not_taken) / (static_cast<float>(counts.taken) + static_cast<float>(counts.not_taken) + 1);
+    if (share >= kQuickExitShare && share * call.frequency >= kQuickExitFrequency && returns_soon(code, is_taken ? branch.target() : branch.next_bci()))
+      return QuickExit{branch.bci(), is_taken ? branch.next_bci() : branch.target()};
+  }
+  return std::nullopt;
+}
 
 InliningChoice choose_inlining(const Parser& parser, const Invocation& call) {
   const Method& target = *call.target;

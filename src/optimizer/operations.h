@@ -76,9 +76,11 @@
   /* Allocation gives zeroed objects. */                                                                               \
   X(New, kSafepoint)        /* `klass` */                                                                              \
   X(NewArray, kSafepoint)   /* array Class (an Int, mostly constant), length (not negative); `access.kind` */          \
+  X(NewAfter, kPinned)      /* first of its `group`, Class, length or 0: the object `access.offset` bytes on */        \
   X(Release, kWrites | kKept) /* object: one with `stack_bytes`, which is dead, gives them back to the stack */        \
-  /* These two serve escape analysis, and are gone after it. */                                                        \
+  /* These three serve escape analysis, and are gone after it. */                                                        \
   X(Boxed, kPinned)         /* box, value: the box, which valueOf gave; `access` is that of its field */               \
+  X(Existing, kPinned)      /* A constant that a loop will replace with new objects of its class */                    \
   X(Checkpoint, kExits | kKept) /* A state to allocate with, should an object escape at the next node */               \
   /* Locks are balanced, and their objects are not null. */                                                            \
   X(MonitorEnter, kSafepoint | kWrites | kKept) /* object; its state is the one after it, with the lock held */        \

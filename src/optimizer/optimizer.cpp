@@ -110,7 +110,13 @@ class CompileQueue {
       SafeRegion region(thread);
       code = generate_code(compilation.graph);
     }
-    if (code == nullptr) compilation.fail(method, "the code space is full");
+    if (code == nullptr && !compilation.has_failed()) {
+      compilation.fail(method, "the code space is full");
+      // Cold code will make room, so it may warm up again.
+      method.feedback->not_optimizable = false;
+      method.feedback->heat = method.feedback->heat_at_last_call = 0;
+      ++method.feedback->deoptimizations;
+    }
     if (code != nullptr) compilation.record_dependencies(*code);
     bool is_installed = code != nullptr && install_code(thread, *code, compilation.assumptions.span());
     current_ = nullptr;
@@ -118,9 +124,10 @@ class CompileQueue {
     std::string_view outcome = is_installed ? "installed" : code != nullptr ? "out of date" : compilation.failure();
     if (observer != nullptr) observer->optimized(compilation, is_installed ? code : nullptr, outcome, start);
     if (!options.log_compilation) return;
-    std::fprintf(stderr, "[optimize] %s @%d: %.*s, %u nodes, %u bytes, %ld + %ld us\n", method.qualified_name().c_str(),
-                 osr_bci, static_cast<int>(outcome.size()), outcome.data(), compilation.graph.node_count,
-                 code != nullptr ? code->size : 0, (middle - start) / 1000, (monotonic_nanoseconds() - middle) / 1000);
+    std::fprintf(stderr, "[optimize] %s @%d: %.*s, %u nodes, %u bytes, %ld + %ld us, %zu KB\n",
+                 method.qualified_name().c_str(), osr_bci, static_cast<int>(outcome.size()), outcome.data(),
+                 compilation.graph.node_count, code != nullptr ? code->size : 0, (middle - start) / 1000,
+                 (monotonic_nanoseconds() - middle) / 1000, compilation.arena.bytes_reserved() / 1024);
   }
 
   VmMutex mutex_;

@@ -39,12 +39,14 @@ void Parser::parse_invoke(Instruction instruction) {
     PoolIndex named = method.origin().file->member(instruction.pool_index()).holder;
     builder.facts.refine(arguments[0], verified_type(class_if_resolved(method.origin(), named)));
   }
+  // The arguments may have taken long enough for the allocation to be worth putting off until here.
+  if (bytecode == invokespecial && arguments[0]->is(Op::New) && method.name() != "<init>") may_escape(arguments.span().first(1));
   if (may_dispatch && (entry->flags & PoolEntry::kNeedsDispatch) != 0) {
     call_virtual(call, receiver_profile());
   } else {
     call_direct(call);
   }
-  if (!continue_by_class(call)) continue_with(outcomes);
+  if (!continue_by_class(call)) continue_with(outcomes, decides_next_call(call));
 }
 
 void Parser::call_direct(Invocation call) {
@@ -59,8 +61,25 @@ void Parser::call_direct(Invocation call) {
   InliningChoice choice = choose_inlining(*this, call);
   builder.compilation.decide(
       {choice.inlines ? Verdict::Inlined : Verdict::NotInlined, &method, bci_, choice.reason, &target});
-  if (!choice.inlines) return emit_call(Op::Call, call);
+  if (!choice.inlines) {
+    if (std::optional<QuickExit> exit = choose_quick_exit(*this, call)) inline_quick_exit(call, *exit);
+    return emit_call(Op::Call, call);
+  }
   Parser(builder, builder.bytecode_graph(target), this, call.frequency).parse_inlined(call);
+}
+
+// Goes on where the exit is not taken. Nothing has happened yet there, so the real call can start from the beginning.
+void Parser::inline_quick_exit(const Invocation& call, QuickExit exit) {
+  builder.compilation.decide({Verdict::Inlined, &method, bci_, "only its quick way out is", call.target});
+  Outcomes others(graph_.arena);
+  {
+    Parser callee(builder, builder.bytecode_graph(*call.target), this, call.frequency);
+    callee.quick_exit_ = exit;
+    callee.past_quick_exit_ = &others;
+    callee.parse_inlined(call);
+  }
+  graph_.origin = origin();
+  builder.merge(others.span());
 }
 
 void Parser::call_linker(Invocation call) {

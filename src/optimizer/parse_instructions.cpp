@@ -157,18 +157,22 @@ void Parser::parse_branch(Instruction instruction) {
 }
 
 void Parser::branch(Test test, Instruction instruction) {
+  auto follow = [&](int target) {
+    bool is_left_out = past_quick_exit_ != nullptr && instruction.bci() == quick_exit_.branch_bci && target == quick_exit_.other_side;
+    is_left_out ? builder.yield(*past_quick_exit_) : go_to(target);
+  };
   BranchSlot counts = feedback_ != nullptr ? feedback_->branch(instruction.bci()) : BranchSlot{};
   uint64_t total = uint64_t{counts.taken} + counts.not_taken;
   bool is_one_sided = total >= kFewestBranchSamples && (counts.taken == 0 || counts.not_taken == 0);
   if (is_one_sided && !saw(Surprise::Unreached) && is_enabled("pruning")) {
     guard(counts.taken == 0 ? test.negated() : test, Surprise::Unreached);
-    return go_to(counts.taken == 0 ? instruction.next_bci() : instruction.target());
+    return follow(counts.taken == 0 ? instruction.next_bci() : instruction.target());
   }
   float probability = (static_cast<float>(counts.taken) + 0.5F) / (static_cast<float>(total) + 1);
   Block* not_taken = builder.fork(test, std::clamp(probability, kRarestBranch, 1 - kRarestBranch));
-  go_to(instruction.target());
+  follow(instruction.target());
   builder.resume(not_taken);
-  go_to(instruction.next_bci());
+  follow(instruction.next_bci());
 }
 
 void Parser::parse_return(Bytecode bytecode) {

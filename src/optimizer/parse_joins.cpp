@@ -153,10 +153,24 @@ void Parser::parse_edges(std::span<Edge> edges, int bci) {
   }
 }
 
-void Parser::continue_with(const Outcomes& outcomes) {
+// In `f(n - 1) + f(n - 2)`, the way that the first call has gone tells much about the way that the second will.
+bool Parser::decides_next_call(const Invocation& call) const {
+  constexpr size_t kMostWays = 4;
+  if (call.target != &method || call.outcomes.size() < 2 || call.outcomes.size() > kMostWays || !is_enabled("threading")) return false;
+  if (std::any_of(call.arguments.begin(), call.arguments.end(), [](const Node* value) { return !is_integral(value->rep); })) return false;
+  Instruction first(code_.bytes(), bci_), next(code_.bytes(), next_bci_);
+  int calls = 0;
+  for (int count = 0; next.bci() != code_block_->end; next = Instruction(code_.bytes(), next.next_bci())) {
+    if (++count > kLongestLookahead) return false;
+    if (next.raw_bytecode() == first.raw_bytecode() && next.pool_index() == first.pool_index()) ++calls;
+  }
+  return calls == 1;
+}
+
+void Parser::continue_with(const Outcomes& outcomes, bool separately) {
   size_t top = top_;
   size_t result_slots = outcomes.empty() || outcomes[0].value == nullptr ? 0 : slots_of(outcomes[0].value->rep);
-  if (outcomes.size() <= 1 || !Lookahead(*this, next_bci_, top + result_slots).is_promising()) {
+  if (outcomes.size() <= 1 || (!separately && !Lookahead(*this, next_bci_, top + result_slots).is_promising())) {
     if (Node* value = builder.merge(outcomes.span())) push(value);
     return;
   }
@@ -167,7 +181,12 @@ void Parser::continue_with(const Outcomes& outcomes) {
     if (outcome.value != nullptr) push(outcome.value);
     edges.push_back(current_edge());
   }
-  parse_edges(edges.span(), next_bci_);
+  if (!separately) return parse_edges(edges.span(), next_bci_);
+  const int bci = next_bci_;
+  for (const Edge& edge : edges) {
+    restore(edge);
+    parse_from(bci);
+  }
 }
 
 }  // namespace ijen::ir

@@ -20,6 +20,12 @@ struct Invocation {
   Outcomes& outcomes;
 };
 
+// A branch near a method's start, with nothing but reads before it, one side of which soon returns.
+struct QuickExit {
+  int branch_bci;
+  int other_side;  // Where the rest of the method begins.
+};
+
 class Parser {
  public:
   Parser(GraphBuilder& graph_builder, BytecodeGraph& code, Parser* inlined_into, float frequency);
@@ -88,7 +94,8 @@ class Parser {
 
   // parse_joins.cpp
   void parse_edges(std::span<Edge> edges, int bci);
-  void continue_with(const Outcomes& outcomes);
+  bool decides_next_call(const Invocation& call) const;
+  void continue_with(const Outcomes& outcomes, bool separately = false);
 
   // parse_instructions.cpp
   void parse_instruction(Instruction instruction);
@@ -125,6 +132,7 @@ class Parser {
   // parse_calls.cpp
   void parse_invoke(Instruction instruction);
   void call_direct(Invocation call);
+  void inline_quick_exit(const Invocation& call, QuickExit exit);
   void call_linker(Invocation call);
 
   // parse_dispatch.cpp
@@ -156,6 +164,8 @@ class Parser {
   const float frequency_;  // Of entering this activation.
   FrameState* caller_state_ = nullptr;
   Outcomes* returns_ = nullptr;
+  QuickExit quick_exit_{};
+  Outcomes* past_quick_exit_ = nullptr;  // If set, only that exit is inlined, and the other paths end here.
   std::span<Target*> targets_;  // By CodeBlock id.
 
   std::span<Node*> slots_;  // The locals, then the stack. The second slot of a long or a double is null.
@@ -186,5 +196,7 @@ struct InliningChoice {
   std::string_view reason;
 };
 InliningChoice choose_inlining(const Parser& parser, const Invocation& call);
+// For a call that is not inlined whole.
+std::optional<QuickExit> choose_quick_exit(const Parser& parser, const Invocation& call);
 
 }  // namespace ijen::ir

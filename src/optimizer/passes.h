@@ -10,7 +10,8 @@ namespace ijen::ir {
 bool build_graph(Compilation& compilation);  // In parser.cpp.
 bool simplify(Compilation& compilation);
 bool remove_dead_code(Compilation& compilation);
-bool replace_scalars(Compilation& compilation);  // These two are in escape/replace_scalars.cpp.
+bool replace_scalars(Compilation& compilation);  // These three are in escape/replace_scalars.cpp.
+bool delay_allocations(Compilation& compilation);
 bool remove_escape_hints(Compilation& compilation);
 bool hoist_invariants(Compilation& compilation);
 bool predicate_ranges(Compilation& compilation);
@@ -20,6 +21,9 @@ bool remove_locks(Compilation& compilation);
 bool merge_guards(Compilation& compilation);
 bool unroll_loops(Compilation& compilation);
 bool unroll_tiny_loops(Compilation& compilation);  // Also in unroll_loops.cpp.
+bool peel_loops(Compilation& compilation);
+bool unswitch_loops(Compilation& compilation);
+bool merge_allocations(Compilation& compilation);
 bool remove_polls(Compilation& compilation);
 bool vectorize_loops(Compilation& compilation);
 bool sink_polls(Compilation& compilation);

@@ -39,6 +39,7 @@ std::string details(const Node& node) {
   switch (node.op) {
     case Op::Parameter: return concat(' ', node.slot);
     case Op::New: return concat(' ', node.klass->java_name());
+    case Op::NewAfter: return concat(" +", node.access.offset);
     case Op::Call:
     case Op::Rebox:
     case Op::CallVirtual: return concat(' ', node.method->qualified_name());

@@ -1,4 +1,4 @@
-// The object that was allocated last needs no card mark until the next safepoint: it is young, or its cards are dirty.
+// What was allocated last needs no card mark until the next safepoint: it is young, or its cards are dirty.
 // Its first zeros need not be stored either:  a = New; Store a.f, x (marked); Store a.g, 0  =>  a = New; Store a.f, x
 
 #include "optimizer/passes.h"
@@ -11,13 +11,15 @@ constexpr int32_t kTrackedBytes = 256;
 struct Fresh {
   const Node* object = nullptr;
   uint64_t written = 0;  // A bit for each four bytes that may not be zero.
+
+  bool includes(const Node* node) const { return (node->is(Op::NewAfter) ? node->input(0) : node) == object; }
 };
 
 // Returns whether the store is needless.
 bool visit_store(Fresh& fresh, Node* store) {
-  if (store->input(0) != fresh.object) {
+  if (!fresh.includes(store->input(0))) {
     // Once the object is stored somewhere, it can be written under another name.
-    if (store->input(2) == fresh.object || store->input(0)->is(Op::Phi) || store->input(0)->is(Op::Select))
+    if (fresh.includes(store->input(2)) || store->input(0)->is(Op::Phi) || store->input(0)->is(Op::Select))
       fresh.written = UINT64_MAX;
     return false;
   }
@@ -25,7 +27,8 @@ bool visit_store(Fresh& fresh, Node* store) {
   int64_t offset = store->input(1)->is_immediate() && !store->access.is_unsafe
                        ? store->access.offset + (store->input(1)->integer() << store->access.shift)
                        : kTrackedBytes;
-  if (offset < 0 || offset >= kTrackedBytes || store->input(2) == fresh.object) {
+  if (store->input(0)->is(Op::NewAfter)) offset += store->input(0)->access.offset;
+  if (offset < 0 || offset >= kTrackedBytes || fresh.includes(store->input(2))) {
     fresh.written = UINT64_MAX;
     return false;
   }
@@ -56,7 +59,7 @@ bool remove_barriers(Compilation& compilation) {
       if (node->is(Op::Store)) return visit_store(fresh, node);
       if (node->has(effect::kSafepoint)) fresh = {node->is(Op::New) || node->is(Op::NewArray) ? node : nullptr};
       if (node->has(effect::kWrites)) fresh.written = UINT64_MAX;
-      if (node->is(Op::ArrayCopy) && node->input(2) == fresh.object) node->access.needs_barrier = false;
+      if (node->is(Op::ArrayCopy) && fresh.includes(node->input(2))) node->access.needs_barrier = false;
       return false;
     });
   }

@@ -128,15 +128,20 @@ Node* Simplifier::append(Node* node) {
   return node;
 }
 
-Node* Simplifier::number(Node* node) {
-  Numbered*& bucket = numbered_[hash_of(*node) % kValueBuckets];
+Node* Simplifier::find_equal(const Node& node) const {
   int budget = kMostValuesSearched;
-  for (const Numbered* entry = bucket; entry != nullptr && budget-- > 0; entry = entry->next) {
-    if (are_equal(*entry->node, *node) && facts.is_dominator(entry->node->block)) {
-      facts.refine(entry->node, node->type);
-      return entry->node;
-    }
+  for (const Numbered* entry = numbered_[hash_of(node) % kValueBuckets]; entry != nullptr && budget-- > 0; entry = entry->next) {
+    if (are_equal(*entry->node, node) && facts.is_dominator(entry->node->block)) return entry->node;
   }
+  return nullptr;
+}
+
+Node* Simplifier::number(Node* node) {
+  if (Node* equal = find_equal(*node)) {
+    facts.refine(equal, node->type);
+    return equal;
+  }
+  Numbered*& bucket = numbered_[hash_of(*node) % kValueBuckets];
   bucket = graph.arena.make<Numbered>(Numbered{node, bucket});
   return append(node);
 }
@@ -152,6 +157,16 @@ Node* Simplifier::add_pure(Node* node) {
   if (is_integral(node->rep)) {
     node->type = meet(node->type, infer_range(facts, node));
     if (is_single(node->type)) return graph.integer(node->rep, node->type.min);
+  }
+  if (node->is(Op::Rem)) {
+    // A second division costs many times a multiplication.
+    Node division = *node;
+    division.op = Op::Div;
+    if (Node* quotient = find_equal(division)) {
+      Node* remainder = binary(Op::Sub, node->input(0), binary(Op::Mul, quotient, node->input(1)));
+      facts.refine(remainder, node->type);
+      return remainder;
+    }
   }
   return number(node);
 }

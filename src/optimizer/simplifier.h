@@ -64,6 +64,7 @@ class Simplifier {
   Node* add_pure(Node* node);
   Node* add_load(Node* node);
   Node* add_store(Node* node);
+  Node* find_equal(const Node& node) const;
   Node* number(Node* node);
   KnownMemory& memory() { return memories_[block_->id]; }
 

@@ -7,6 +7,7 @@
 
 #include "optimizer/control_flow.h"
 #include "optimizer/induction.h"
+#include "optimizer/loop_copier.h"
 #include "optimizer/passes.h"
 
 namespace ijen::ir {
@@ -71,63 +72,26 @@ std::optional<LoopBound> bound_of_tiny_loop(Arena& arena, const Loop& loop) {
   return std::nullopt;
 }
 
-struct CopiedFrame {
-  FrameState *original, *copy;
-};
-
-class Unroller {
- public:
-  Unroller(Graph& graph, const Loop& loop)
-      : graph_(graph),
-        loop_(loop),
-        blocks_(graph.arena.copy(graph.blocks.span().subspan(loop.header->id, loop.last->id + 1 - loop.header->id))),
-        frames_(graph.arena) {}
-
-  // Only the header may leave the loop, so that what comes after it uses no value of the body.
-  bool fits(int trips) const {
-    size_t nodes = 0;
-    for (const Block* block : blocks_) {
-      nodes += block->nodes.size();
-      auto is_inside = [&](const Block* next) { return loop_.contains(next); };
-      if (block != loop_.header && !std::all_of(block->successors.begin(), block->successors.end(), is_inside))
-        return false;
-    }
-    return nodes * trips <= kMostNodes;
-  }
-
-  // The copies go before the loop, whose header then runs once more, and leaves.
-  void unroll(int trips) {
-    Block* header = loop_.header;
-    values_ = graph_.arena.make_array<Node*>(graph_.node_count);
-    for (int trip = 0; trip < trips; ++trip) peel();
-    remove_edge(header, body_entry());
-    replace_terminator(graph_, header, Op::Jump);
-  }
-
-  // The loop itself stays, for the last few rounds.
-  void add_faster_loop(const LoopBound& bound) {
-    Block* header = loop_.header;
-    Block* preheader = loop_.preheader();
-    values_ = graph_.arena.make_array<Node*>(graph_.node_count);
+// The loop itself stays, for the last few rounds.
+void add_faster_loop(Graph& graph, const Loop& loop, const LoopBound& bound) {
+  LoopCopier copier(graph, loop);
+    Block* header = loop.header;
+    Block* preheader = loop.preheader();
     auto add = [&](Block* block, Op op, Rep rep, std::initializer_list<Node*> inputs) {
-      Node* node = graph_.new_node(op, rep, inputs);
+      Node* node = graph.new_node(op, rep, inputs);
       node->block = block;
       block->nodes.insert(block->nodes.size() - (block == preheader ? 1 : 0), node);
       return node;
     };
-    Node* floor = add(preheader, Op::Max, Rep::Int, {bound.limit, graph_.int_constant(INT32_MIN + kRoundsAtOnce)});
-    Node* limit = add(preheader, Op::Add, Rep::Int, {floor, graph_.int_constant(1 - kRoundsAtOnce)});
+    Node* floor = add(preheader, Op::Max, Rep::Int, {bound.limit, graph.int_constant(INT32_MIN + kRoundsAtOnce)});
+    Node* limit = add(preheader, Op::Add, Rep::Int, {floor, graph.int_constant(1 - kRoundsAtOnce)});
 
-    Block* top = add_block(1);
-    Block* first = add_block(1 - kRoundsAtOnce / loop_.trips);
-    Block* rest = add_block(kRoundsAtOnce / loop_.trips);
-    for (Node* phi : header->phis) {
-      Node* copy = values_[phi->id] = graph_.clone(*phi);
-      copy->block = top;
-      top->phis.push_back(copy);
-    }
-    top->nodes.push_back(copy_into(top, header->nodes[0]));
-    add(top, Op::Branch, Rep::None, {copy_of(bound.induction.phi), limit})->condition = Condition::Less;
+    Block* top = copier.add_block(1);
+    Block* first = copier.add_block(1 - kRoundsAtOnce / loop.trips);
+    Block* rest = copier.add_block(kRoundsAtOnce / loop.trips);
+    for (Node* phi : header->phis) top->phis.push_back(copier.copy_into(top, phi));
+    top->nodes.push_back(copier.copy_into(top, header->nodes[0]));
+    add(top, Op::Branch, Rep::None, {copier.copy_of(bound.induction.phi), limit})->condition = Condition::Less;
     for (Block* successor : {first, rest}) {
       add_edge(top, successor);
       add(successor, Op::Jump, Rep::None, {});
@@ -138,7 +102,7 @@ class Unroller {
     header->predecessors[0] = first;
     for (size_t i = 0; i < header->phis.size(); ++i) header->phis[i]->inputs[0] = top->phis[i];
 
-    for (int round = 0; round < kRoundsAtOnce; ++round) peel();
+    for (int round = 0; round < kRoundsAtOnce; ++round) copier.peel_certain_round();
     Block* last = std::exchange(header->predecessors[0], rest);
     last->successors[0] = top;
     top->predecessors.push_back(last);
@@ -147,85 +111,6 @@ class Unroller {
     }
     for (Block* successor : header->successors) successor->likelihood = 0.5F;
   }
-
- private:
-  Block* add_block(float likelihood) {
-    Block* block = graph_.new_block();
-    block->id = graph_.blocks.size();
-    block->likelihood = likelihood;
-    graph_.blocks.push_back(block);
-    return block;
-  }
-
-  Block* body_entry() const { return loop_.header->successors[loop_.contains(loop_.header->successors[0]) ? 0 : 1]; }
-  Node* copy_of(Node* value) const {
-    return value != nullptr && value->id < values_.size() && values_[value->id] != nullptr ? values_[value->id] : value;
-  }
-
-  std::span<Node*> copy_of(std::span<Node*> values) const {
-    std::span<Node*> copies = graph_.arena.copy(values);
-    for (Node*& value : copies) value = copy_of(value);
-    return copies;
-  }
-
-  FrameState* copy_of(FrameState* frame) {
-    if (frame == nullptr) return nullptr;
-    for (auto [original, copy] : frames_) {
-      if (original == frame) return copy;
-    }
-    auto* copy = graph_.arena.make<FrameState>(*frame);
-    copy->caller = copy_of(frame->caller);
-    copy->slots = copy_of(frame->slots);
-    copy->locks = copy_of(frame->locks);
-    copy->objects = graph_.arena.copy(frame->objects);
-    for (VirtualObject& object : copy->objects) {
-      object.fields = graph_.arena.copy(object.fields);
-      for (VirtualField& field : object.fields) field.value = copy_of(field.value);
-    }
-    frames_.push_back({frame, copy});
-    return copy;
-  }
-
-  Node* copy_into(Block* block, Node* node) {
-    Node* copy = values_[node->id] = graph_.clone(*node);
-    copy->block = block;
-    copy->inputs = copy_of(node->inputs);
-    copy->state = copy_of(node->state);
-    return copy;
-  }
-
-  void peel() {
-    Block* header = loop_.header;
-    frames_.clear();
-    for (Node* phi : header->phis) values_[phi->id] = phi->input(0);
-    std::span<Block*> copies = graph_.arena.make_array<Block*>(blocks_.size());
-    for (size_t i = 0; i < blocks_.size(); ++i) {
-      Block* copy = copies[i] = add_block(blocks_[i]->likelihood);
-      for_each_node(*blocks_[i], [&](Node* node) {
-        if (blocks_[i] == header && (node->is(Op::Phi) || node->is(Op::Poll))) return;
-        (node->is(Op::Phi) ? copy->phis : copy->nodes).push_back(copy_into(copy, node));
-      });
-    }
-    auto block_for = [&](const Block* block) { return copies[block->id - header->id]; };
-    for (const Block* block : blocks_.subspan(1)) {
-      for (const Block* source : block->predecessors) block_for(block)->predecessors.push_back(block_for(source));
-      for (Block* next : block->successors)
-        block_for(block)->successors.push_back(next == header ? header : block_for(next));
-    }
-    replace_terminator(graph_, copies[0], Op::Jump);
-    copies[0]->successors.push_back(block_for(body_entry()));
-    copies[0]->predecessors.push_back(loop_.preheader());
-    loop_.preheader()->successors[0] = copies[0];
-    header->predecessors[0] = block_for(loop_.back_edge());
-    for (Node* phi : header->phis) phi->inputs[0] = copy_of(phi->input(1));
-  }
-
-  Graph& graph_;
-  const Loop& loop_;
-  std::span<Block*> blocks_;
-  std::span<Node*> values_;  // By node id, for the copy that is being made.
-  ArenaVector<CopiedFrame> frames_;
-};
 
 }  // namespace
 
@@ -236,9 +121,12 @@ bool unroll_loops(Compilation& compilation) {
     if (!loop->is_innermost || loop->preheader()->frequency < kColdLoop) continue;
     std::optional<int> trips = count_trips(*loop);
     if (!trips) continue;
-    Unroller unroller(graph, *loop);
-    if (!unroller.fits(*trips)) continue;
-    unroller.unroll(*trips);
+    LoopCopier copier(graph, *loop);
+    if (!copier.has_only_header_exit() || copier.node_count() * *trips > kMostNodes) continue;
+    // The copies go before the loop, whose header then runs once more, and leaves.
+    for (int trip = 0; trip < *trips; ++trip) copier.peel_certain_round();
+    remove_edge(loop->header, copier.body_entry());
+    replace_terminator(graph, loop->header, Op::Jump);
     changed = true;
   }
   if (changed) analyze_control_flow(graph);
@@ -251,7 +139,7 @@ bool unroll_tiny_loops(Compilation& compilation) {
   for (const Loop* loop : graph.loops) {
     std::optional<LoopBound> bound = bound_of_tiny_loop(graph.arena, *loop);
     if (!bound) continue;
-    Unroller(graph, *loop).add_faster_loop(*bound);
+    add_faster_loop(graph, *loop, *bound);
     changed = true;
   }
   if (changed) analyze_control_flow(graph);

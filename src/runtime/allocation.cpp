@@ -4,6 +4,7 @@
 #include "heap/heap.h"
 #include "heap/mirrors.h"
 #include "heap/object_layout.h"
+#include "heap/object_starts.h"
 #include "runtime/calls.h"
 #include "runtime/collection.h"
 #include "runtime/exceptions.h"
@@ -54,6 +55,14 @@ Result<Ref> new_nested_arrays(Thread& thread, Class& array_type, std::span<const
 }  // namespace
 
 Result<Ref> new_instance(Thread& thread, Class& type) { return allocate(thread, type, 0); }
+
+Result<Ref> new_instance_with_room(Thread& thread, Class& type, uint32_t ends) {
+  Ref first = TRY(allocate_slowly(thread, size_t{8} * (std::bit_width(ends) - 1), low_address(&type)));
+  for (; !is_young(first) && !std::has_single_bit(ends); ends &= ends - 1) {
+    object_starts.record(Ref(first.bits() + std::countr_zero(ends)), 0);
+  }
+  return first;
+}
 
 Result<Ref> new_array(Thread& thread, Class& array_type, int32_t length) {
   if (length < 0) return throw_negative_length(thread, length);

@@ -8,6 +8,9 @@ namespace ijen {
 
 // The class need not be initialized, and no constructor runs.
 Result<Ref> new_instance(Thread& thread, Class& type);
+// Followed by zeroed room for other objects, which must get their headers before the next safepoint or never. Bit i of
+// `ends` says that one of them all ends i words from the start.
+Result<Ref> new_instance_with_room(Thread& thread, Class& type, uint32_t ends);
 Result<Ref> new_array(Thread& thread, Class& array_type, int32_t length);  // Checks for a negative length.
 Result<Ref> new_primitive_array(Thread& thread, Kind element, int32_t length);
 Result<Ref> new_object_array(Thread& thread, Class& component, int32_t length);

@@ -85,6 +85,8 @@ class Planner {
   void redirect(FeedbackVector& caller, const CallSite& site, int depth) {
     if (++made_ > kMostProfiles) return;
     Method& method = *site.target;
+    // The copy needs the method's own code for its handlers, and that may have been freed.
+    if (method.code().handler_count() != 0 && method.feedback->baseline == nullptr) return;
     FeedbackVector& vector = FeedbackVector::make(method, *root_.method);
     BaselineCode* code = engine.compile_baseline(vector);
     if (code == nullptr) return;

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <mutex>
 
@@ -10,6 +12,7 @@
 #include "base/bits.h"
 #include "base/check.h"
 #include "base/free_ranges.h"
+#include "base/options.h"
 #include "base/text.h"
 #include "heap/virtual_memory.h"
 
@@ -17,6 +20,7 @@ namespace ijen {
 namespace {
 
 constexpr size_t kCapacity = address_map::kSavedCode - address_map::kCode;
+constexpr size_t kSmallestLimit = kMegabyte;  // The stubs and the interpreter must fit.
 constexpr size_t kStep = 128 * kKilobyte;
 
 std::mutex mutex;
@@ -24,6 +28,9 @@ uint8_t* writable_base = nullptr;
 size_t used = 0;
 size_t populated = 0;
 FreeRanges freed;
+// Written under the lock and read without it.
+std::atomic<size_t> live{0}, requested{0};
+bool has_freed = false;
 
 uint8_t* executable_base() { return from_low_address<uint8_t>(address_map::kCode); }
 
@@ -51,18 +58,40 @@ void create_code_space() {
 
 const uint8_t* allocate_code(size_t bytes) {
   std::lock_guard lock(mutex);
-  if (uint32_t reused = freed.take(align_up(bytes, 32))) return from_low_address<uint8_t>(reused);
+  bytes = align_up(bytes, 32);
+  requested += bytes;
+  if (uint32_t reused = freed.take(bytes)) {
+    live += bytes;
+    return from_low_address<uint8_t>(reused);
+  }
   size_t start = used;
-  size_t end = align_up(start + bytes, 32);
-  if (end > kCapacity) return nullptr;
+  size_t end = start + bytes;
+  if (end > code_usage().limit) return nullptr;
   if (end > populated) populate(end);
   used = end;
+  live += bytes;
   return executable_base() + start;
 }
 
 void free_code(const uint8_t* code, size_t bytes) {
   std::lock_guard lock(mutex);
   freed.add(low_address(code), align_up(bytes, 32));
+  live -= align_up(bytes, 32);
+  has_freed = true;
+}
+
+CodeUsage code_usage() {
+  return {live, options.max_code != 0 ? std::clamp(options.max_code, kSmallestLimit, kCapacity) : kCapacity, requested};
+}
+
+void return_free_code_pages() {
+  std::lock_guard lock(mutex);
+  if (!std::exchange(has_freed, false)) return;
+  freed.for_each([](uint32_t start, uint32_t bytes) {
+    size_t first = align_up(start - address_map::kCode, kPageSize),
+           end = (start + bytes - address_map::kCode) & ~(kPageSize - 1);
+    if (first < end) madvise(writable_base + first, end - first, MADV_REMOVE);
+  });
 }
 
 uint8_t* writable(const uint8_t* code) { return writable_base + (code - executable_base()); }

@@ -14,7 +14,14 @@ const uint8_t* allocate_code(size_t bytes);
 void free_code(const uint8_t* code, size_t bytes);  // No frame may be in it, and nothing may lead to it.
 uint8_t* writable(const uint8_t* code);
 bool is_generated_code(const void* address);
-size_t code_space_used();
+size_t code_space_used();  // Up to the end of the last code, freed or not.
+
+struct CodeUsage {
+  size_t live, limit;
+  size_t requested;  // Since the start, whether granted or not.
+};
+CodeUsage code_usage();
+void return_free_code_pages();
 // For `perf`; call only if options.perf_map is set.
 void name_code(const uint8_t* code, size_t bytes, std::string_view name);
 

@@ -138,6 +138,8 @@ std::string create_heap() { return reserve_heap(); }
 
 void collect_garbage(Thread& thread) { collect_now(thread, Extent::Full, Cause::Explicit); }
 
+void collect_for_code(Thread& thread) { collect_now(thread, Extent::Full, Cause::CodeSpace); }
+
 void collect_while_idle(Thread& thread) { collect_now(thread, Extent::Full, Cause::Idle); }
 
 void visit_global_roots(SlotVisitor visitor) { visit_shared_roots(visitor, Extent::Full); }

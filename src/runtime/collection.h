@@ -9,7 +9,8 @@ namespace ijen {
 
 // Reserves the heap and the metaspace as `options` say. Returns a message for the user if it cannot, else "".
 std::string create_heap();
-void collect_garbage(Thread& thread);     // A full collection.
+void collect_garbage(Thread& thread);  // A full collection.
+void collect_for_code(Thread& thread);
 void collect_while_idle(Thread& thread);  // One that also returns all the memory it can.
 void retire_buffer(Thread& thread);       // Before a thread ends.
 

@@ -111,7 +111,9 @@ Deoptimizer::Held Deoptimizer::read_value(Reader& reader, uint64_t code) {
     case ValueTag::Wide: return {{place()}};
     case ValueTag::Reference: return hold(Ref(static_cast<uint32_t>(place())));
     case ValueTag::Small: return {{payload}};
-    case ValueTag::Large: return {{reader.next()}};
+    case ValueTag::Large:
+      if (payload == 0) return {{reader.next()}};
+      return {{static_cast<uint32_t>(*site_format::address_of_place(frame_, payload - 1) + reader.next())}};
     case ValueTag::Root: return hold(*from_low_address<Ref>(payload));
     case ValueTag::Object: return {{}, &roots_[payload]};
   }

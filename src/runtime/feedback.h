@@ -83,6 +83,7 @@ struct BaselineCode {
   const uint8_t* code;
   uint32_t size;
   std::span<Landing> landings;  // By ascending bci.
+  bool has_frames = false;      // During a full collection.
 
   const uint8_t* address_of(int bci) const;
 };
@@ -117,6 +118,7 @@ class FeedbackVector {
   Low<CallerProfile> profiles;
   std::atomic<bool> has_planned_profiles{false};
   std::atomic<bool> is_recalled{false};  // The start-up cache has added what earlier runs saw.
+  uint8_t evictions = 0;                 // How often its code has been freed as cold.
   bool not_optimizable = false;
   std::atomic<bool> queued{false};  // For the optimizer's use.
 
@@ -132,5 +134,7 @@ class FeedbackVector {
 
 // Sends calls back to baseline code, or the interpreter, and lets the method warm up again.
 void return_to_lower_tier(Method& method);
+// If cold_code.h has put the method to sleep, makes its best code its entry again. True if that is optimized code.
+bool wake_code(FeedbackVector& vector);
 
 }  // namespace ijen

@@ -6,6 +6,7 @@
 #include "base/check.h"
 #include "heap/lifetime.h"
 #include "runtime/code_space.h"
+#include "runtime/engine.h"
 #include "runtime/feedback.h"
 #include "runtime/site_format.h"
 #include "runtime/x64/call_patching.h"
@@ -70,6 +71,19 @@ bool OptimizedCode::retire() {
   }
   if (feedback.optimized == nullptr) return_to_lower_tier(*method);
   return true;
+}
+
+bool wake_code(FeedbackVector& vector) {
+  Method& method = *vector.method;
+  if (method.entry != engine.interpreter_entry || (vector.optimized == nullptr && vector.baseline == nullptr))
+    return false;
+  std::lock_guard lock(registry_lock);
+  const OptimizedCode* optimized = vector.optimized;
+  const BaselineCode* baseline = vector.baseline.acquire();
+  if (optimized == nullptr && baseline == nullptr) return false;
+  const uint8_t* asleep = engine.interpreter_entry;
+  method.entry.compare_exchange_strong(asleep, optimized != nullptr ? optimized->start.get() : baseline->code);
+  return optimized != nullptr;
 }
 
 void OptimizedCode::invalidate() {

@@ -31,7 +31,7 @@ enum class ValueTag : uint8_t {
   Wide,       // 64 bits in a place.
   Reference,  // In a place.
   Small,      // The bits themselves.
-  Large,      // The bits follow.
+  Large,      // The bits follow. Unless the payload is 0, they are added to the 32 in the place one below it.
   Root,       // The address of a slot that holds a reference.
   Object,     // An index into the site's objects.
 };

@@ -4,6 +4,7 @@
 
 #include "base/options.h"
 #include "runtime/caller_profiles.h"
+#include "runtime/cold_code.h"
 #include "runtime/engine.h"
 #include "runtime/feedback.h"
 #include "runtime/optimized_code.h"
@@ -77,6 +78,8 @@ void consider_higher_tier(Thread& thread) {
   if (options.highest_tier == Tier::Interpreter) return;
 
   FeedbackVector& vector = FeedbackVector::of(*method);
+  make_room_for_code(thread);
+  if (wake_code(vector)) return;
   BaselineCode* baseline = ensure_baseline(*method, vector);
   if (options.highest_tier == Tier::Optimizer) method->budget = budget_step() - 1;
   if (frame.kind() == FrameKind::Interpreted) {

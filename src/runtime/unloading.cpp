@@ -12,6 +12,7 @@
 #include "runtime/class_loader.h"
 #include "runtime/class_versions.h"
 #include "runtime/code_space.h"
+#include "runtime/cold_code.h"
 #include "runtime/collection.h"
 #include "runtime/dispatch.h"
 #include "runtime/exceptions.h"
@@ -42,7 +43,12 @@ void visit_class(const Class& type, LifetimeVisitor visitor) {
 }
 
 void visit_frame(const Frame& frame, LifetimeVisitor visitor, SlotVisitor visit_constant) {
-  if (frame.kind() != FrameKind::Optimized) return visit_class(*position_of(frame).method->holder, visitor);
+  if (frame.kind() != FrameKind::Optimized) {
+    const Method& method = *position_of(frame).method;
+    BaselineCode* code = frame.kind() == FrameKind::Baseline ? method.feedback->baseline.get() : nullptr;
+    if (code != nullptr) std::atomic_ref(code->has_frames).store(true, std::memory_order_relaxed);
+    return visit_class(*method.holder, visitor);
+  }
   OptimizedCode& code = *frame.site().code;
   std::atomic_ref has_frames(code.has_frames);  // Any worker may find it in a frozen frame.
   if (has_frames.load(std::memory_order_relaxed) || has_frames.exchange(true)) return;
@@ -128,6 +134,7 @@ void unload_unreached_classes() {
   DeadMetadata dead;
   for (ClassGroup* group : unreached) dead.add(group->arena);
   dead.seal();
+  age_code();
   sweep_optimized_code();
   forget_dead_dependents();
   if (!unreached.empty()) {
@@ -144,6 +151,7 @@ void unload_unreached_classes() {
       lifetime->newest_mirror = 0;
     }
   });
+  return_free_code_pages();
   collection_threshold = std::max(kSmallestCollectionThreshold, 2 * metaspace_committed());
 }
 

@@ -101,6 +101,10 @@ final class ProgramGenerator {
         line("import java.util.Arrays;");
         open("public final class " + name + " implements World.Program");
         line("static long trace;");
+        line("static Object leaked;");
+        line("static final World.Pair ORIGIN = new World.Pair(3, 4, null);");
+        line("static World.Pair recurse(int n) { return n < " + (1 + random.nextInt(2)) + " ? new World.Pair(n, trace++, null) : "
+                + "new World.Pair(recurse(n - 1).first() + 1, recurse(n - " + (1 + random.nextInt(2)) + ").second(), null); }");
         List<String> fieldTypes = new ArrayList<>(types.stream().distinct().toList());
         fieldTypes.addAll(Expressions.ARRAYS);
         for (String type : fieldTypes) {
@@ -191,6 +195,7 @@ final class ProgramGenerator {
         int choice = random.nextInt(depth > 0 ? 100 : 55);
         if (expressions.repeats <= 4 && chance(theme == Theme.KERNELS ? 35 : 2)) kernel();
         else if (theme == Theme.OBJECTS && chance(15)) link();
+        else if (expressions.repeats <= 16 && chance(theme == Theme.OBJECTS ? 15 : 3)) carry();
         else if (choice < 12) declare();
         else if (choice < 42) assign();
         else if (choice < 46) arrayOperation();
@@ -328,12 +333,16 @@ final class ProgramGenerator {
             case 0 -> "for (int %1$s = %3$s - 1; %1$s >= %2$d; %1$s--)".formatted(i, margin, end);
             case 1 -> "for (int %1$s = %2$d; %1$s < %3$s; %1$s += 2)".formatted(i, margin, end);
             case 2 -> "for (int %1$s = %2$d; %1$s <= %3$s - 1; %1$s++)".formatted(i, margin, end);
+            // The counter overflows, though the index that follows from it does not.
+            case 3 -> "for (int w%1$s = Integer.MAX_VALUE - %4$d, %1$s; (%1$s = w%1$s - Integer.MAX_VALUE + %4$d + %2$d) < %3$s; w%1$s++)"
+                    .formatted(i, margin, end, random.nextInt(40));
             default -> "for (int %1$s = %2$d; %1$s < %3$s; %1$s++)".formatted(i, margin, end);
         });
         Supplier<String> index = () -> "[" + i + (margin > 0 && chance(50) ? expressions.pick(" + ", " - ") + (1 + random.nextInt(margin)) : "") + "]";
         for (int count = chance(70) ? 1 : 2; count > 0; count--) {
             String value = expressions.lanes(type, random.nextInt(3), () -> chance(7) ? i : expressions.pick(arrays) + index.get());
             int choice = random.nextInt(100);
+            if (chance(15)) line("if (" + expressions.variable("boolean", false) + ") " + (chance(80) ? sum + " += " + value + ";" : "break;"));
             if (choice < 8) line("if (" + value + " > " + of(type, 0) + ") " + expressions.pick("break;", "continue;", sum + "++;"));
             else if (choice < 25) line(sum + expressions.pick(" += ", " += ", " *= ", " -= ") + value + ";");
             else if (choice < 35) line(sum + " = (" + sumType + ") " + expressions.pick("Math.max(" + sum + ", ", "Math.min(" + sum + ", ", "(31 * " + sum + " + ") + value + ");");
@@ -353,6 +362,34 @@ final class ProgramGenerator {
             case 3 -> "trace += World.follow(" + node + ", " + of("int", 0) + " & 3);";
             default -> node + ".i += " + expressions.variable(NODE, false) + ".i;";
         });
+    }
+
+    /** An object that a loop or a rare path carries along, which escape analysis tries to do without. */
+    private void carry() {
+        expressions.cost += 20 * expressions.repeats;
+        String name = "c" + names++, rounds = "(" + of("int", 1) + " & 3)";
+        switch (random.nextInt(4)) {
+            case 0 -> {
+                line(NODE + " " + name + " = " + expressions.freshNode(1) + ";");
+                line(name + ".next = " + expressions.freshNode(1) + ";");
+                line(NODE + " p" + name + " = " + name + ";");
+                line("for (int n = 0; p%1$s != null && n < 5; p%1$s = p%1$s.next, n++) { trace += p%1$s.i; if (%2$s) break; }".formatted(name, of("boolean", 1)));
+                line("trace += p%1$s == null ? 1 : p%1$s.j;".formatted(name));
+            }
+            case 1 -> {
+                line(PAIR + " " + name + " = ORIGIN;");
+                line("for (int n = %2$s; n > 0; n--) if (%3$s) %1$s = new World.Pair(%1$s.first() + n, %1$s.second() * 3, %4$s);"
+                        .formatted(name, rounds, of("boolean", 1), of(NODE, 0)));
+                if (chance(50)) line("if (" + rounds + " == 0) trace += (leaked = " + name + ") == ORIGIN ? 1 : 2;");
+                line("trace += " + hash(PAIR, name) + ";");
+            }
+            case 2 -> {
+                line("Integer " + name + " = " + of("int", 1) + ";");
+                line("if ((%2$s & 31) == 7) { leaked = %1$s; trace += leaked == %1$s ? 1 : 2; }".formatted(name, of("int", 1)));
+                line("trace += " + name + ";");
+            }
+            default -> line("trace += recurse(" + rounds + ").second();");
+        }
     }
 
     private void select(int depth) {

@@ -10,3 +10,5 @@ grep -qx '\[baseline] ArithmeticEdges.main' log || fail "a running loop stayed i
 
 "$IJEN" -Xint -verbose:compilation -cp "$TEST_CLASSES" ArithmeticEdges 2> log
 [[ ! -s log ]] || fail "-Xint compiled something"
+
+exits 1 "Unknown pass 'hoist'" "$IJEN" -Xdisable-pass:loads,hoist -cp "$TEST_CLASSES" ArithmeticEdges

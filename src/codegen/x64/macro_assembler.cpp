@@ -97,15 +97,24 @@ void MacroAssembler::store_load_fence() {
 void MacroAssembler::allocate_words(const Reg64& result, const Reg64& temporary, Label& slow) {
   mov(result, qword[thread_field(kBufferTop)]);
   add(temporary, result);
-  cmp(temporary, qword[thread_field(kBufferEnd)]);
+  move_buffer_top(temporary, slow);
+}
+
+void MacroAssembler::allocate_words(const Reg64& result, size_t words, const Reg64& temporary, Label& slow) {
+  mov(result, qword[thread_field(kBufferTop)]);
+  lea(temporary, ptr[result + words]);
+  move_buffer_top(temporary, slow);
+}
+
+void MacroAssembler::move_buffer_top(const Reg64& top, Label& slow) {
+  cmp(top, qword[thread_field(kBufferEnd)]);
   ja(slow);
-  mov(qword[thread_field(kBufferTop)], temporary);
-  prefetchw(ptr[object_field(temporary, kAllocationPrefetchBytes)]);
+  mov(qword[thread_field(kBufferTop)], top);
+  prefetchw(ptr[object_field(top, kAllocationPrefetchBytes)]);
 }
 
 void MacroAssembler::allocate_instance(const Reg64& result, const Class& type, const Reg64& temporary, Label& slow) {
-  mov(temporary.cvt32(), align_up(type.instance_bytes, 8) / 8);
-  allocate_words(result, temporary, slow);
+  allocate_words(result, align_up(type.instance_bytes, 8) / 8, temporary, slow);
   mov(dword[object_field(result, 0)], low_address(&type));
 }
 

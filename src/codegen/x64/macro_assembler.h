@@ -55,6 +55,7 @@ class MacroAssembler : public Assembler {
   void allocate_array(const Reg64& result, const Class& type, const Reg64& length, const Reg64& temporary, Label& slow);
   // Takes `temporary` 8-byte words from the thread's buffer; the caller writes the header.
   void allocate_words(const Reg64& result, const Reg64& temporary, Label& slow);
+  void allocate_words(const Reg64& result, size_t words, const Reg64& temporary, Label& slow);
   // Zeroed, but without a header. It needs AVX.
   void allocate_on_stack(const Reg64& result, size_t bytes, const Reg64& temporary, const Xmm& zero, Label& slow);
   void release_from_stack(const Reg64& object, size_t bytes, const Reg64& temporary);
@@ -74,6 +75,7 @@ class MacroAssembler : public Assembler {
   void truncate(Kind from, Kind to, const Reg64& result, const Xmm& value);
 
  private:
+  void move_buffer_top(const Reg64& top, Label& slow);
   // Tries the first entry for `key` in the selector table of the Class in eax; its value is then in ebx.
   void probe_selectors(uint32_t key, Label& miss);
 };

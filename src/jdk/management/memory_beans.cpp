@@ -104,8 +104,8 @@ Result<Ref> new_usage(Thread& thread, Usage usage, size_t initial = 0) {
 Usage usage_of(size_t pool, const HeapUsage& heap) {
   if (pool <= kOld) return heap.*kHeapPools[pool];
   if (pool == kMetaspace) return metaspace_usage();
-  size_t used = code_space_used();
-  return {used, used, address_map::kMetaspace - address_map::kCode};
+  CodeUsage code = code_usage();
+  return {code.live, code_space_used(), code.limit};
 }
 
 // A collection does not change the other pools, so their peaks are those that anyone has seen.

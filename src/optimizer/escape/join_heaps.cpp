@@ -59,17 +59,9 @@ class Pairing {
 
   Row fields(Row row, Row objects, size_t slot) const {
     const Layout::Slot& field = run_.layout_of(name_in(objects)).slots[slot];
-    Kind kind = VirtualRun::kind_of(field);
     for (size_t side = 0; side < row.size(); ++side) {
-      if (run_.is_name(objects[side])) {
-        row[side] = run_.field_in(*sides_[side].heap, objects[side], slot);
-      } else if (objects[side]->is_zero() || !may_read_early(*field.store)) {
-        row[side] = run_.graph.constant(rep_of(kind), 0);
-      } else if (field.store->access.is_final) {
-        row[side] = constant_at(run_.graph, constant_object(objects[side]), field.offset, kind);
-      } else {
-        row[side] = read_at_end(sides_[side].block, objects[side], *field.store);
-      }
+      row[side] = run_.is_name(objects[side]) ? run_.field_in(*sides_[side].heap, objects[side], slot)
+                                              : run_.read_constant(sides_[side].block, objects[side], field);
     }
     return row;
   }
@@ -81,16 +73,6 @@ class Pairing {
   }
 
  private:
-  Node* read_at_end(Block* block, Node* object, const Node& access) const {
-    if (!run_.edits) return run_.unknown();
-    Node* load = run_.graph.new_node(Op::Load, rep_of(access.access.kind), {object, run_.graph.int_constant(0)});
-    load->access = run_.compilation.access_to(*access.field);
-    load->type = run_.compilation.type_of(*access.field);
-    load->field = access.field;
-    insert_before_terminator(block, load);
-    return load;
-  }
-
   bool can_be(const Node* value, const Layout& layout) const {
     if (run_.is_name(value)) return &run_.layout_of(value) == &layout;
     if (!value->is(Op::Constant) || layout.klass->is_array()) return false;
@@ -102,7 +84,9 @@ class Pairing {
     for (size_t side = 0; side < row.size(); ++side) {
       if (!can_be(row[side], layout)) return false;
       ObjectState state = state_of(row, side);
-      if (state.locks != state_of(row, 0).locks || (state.existing != nullptr && block_->is_loop_header()))
+      if (state.locks != state_of(row, 0).locks) return false;
+      // A loop has phis for what the object may stand for only if it does so on entry.
+      if (block_->is_loop_header() && (!run_.is_name(row[side]) || (state.existing != nullptr && state_of(row, 0).existing == nullptr)))
         return false;
     }
     return true;
@@ -198,7 +182,7 @@ VirtualHeap join_sides(VirtualRun& run, const ObjectLiveness& liveness, Block* b
         is_used |= row[side] != nullptr;
         if (row[side] == nullptr) row[side] = otherwise;
       }
-      if (is_used) state.*part = join(row);
+      if (is_used) state.*part = block->is_loop_header() ? add_phi(run, block, row) : join(row);
     };
     join_part(&ObjectState::existing, run.graph.null());
     join_part(&ObjectState::is_null, run.graph.int_constant(0));
@@ -249,6 +233,16 @@ void close_loop(VirtualRun& run, const ObjectLiveness& liveness, Block* header, 
       row[0] = phi->input(0);
       phi->inputs = run.graph.arena.copy(row);
     }
+    auto close_part = [&](Node* ObjectState::*part, Node* otherwise) {
+      Node* phi = pairing.state_of(objects, 0).*part;
+      if (phi == nullptr) return;
+      Node* next = pairing.state_of(objects, 1).*part;
+      row[0] = phi->input(0);
+      row[1] = next != nullptr ? next : otherwise;
+      phi->inputs = run.graph.arena.copy(row);
+    };
+    close_part(&ObjectState::existing, run.graph.null());
+    close_part(&ObjectState::is_null, run.graph.int_constant(0));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "optimizer/control_flow.h"
 #include "optimizer/escape/virtual_heap.h"
 #include "optimizer/passes.h"
 #include "optimizer/types.h"
@@ -26,13 +27,58 @@ void explain_unsuitable(Compilation& compilation, const Node& node) {
   }
 }
 
-ArenaVector<AllocationSite> find_sites(Compilation& compilation) {
+// The class of a new object that the value may be.
+Class* new_class_in(const Node* value, int depth) {
+  if (!value->is(Op::Phi)) return value->is(Op::New) ? plain_allocated_class(value, 0) : nullptr;
+  for (const Node* input : value->inputs) {
+    if (Class* type = depth > 0 ? new_class_in(input, depth - 1) : nullptr) return type;
+  }
+  return nullptr;
+}
+
+// A loop's phi is virtual only if its first value has a site, so a constant such as BigDecimal.ZERO gets one.
+void mark_constant_entries(Graph& graph) {
+  constexpr int kDeepestPhi = 3;
+  for (const Loop* loop : graph.loops) {
+    for (Node* phi : loop->header->phis) {
+      if (phi->rep != Rep::Ref || !phi->input(0)->is(Op::Constant) || phi->input(0)->is_zero()) continue;
+      Class* type = new_class_in(phi->input(1), kDeepestPhi);
+      if (type != phi->input(0)->type.klass) continue;
+      Node* entry = phi->inputs[0] = graph.new_node(Op::Existing, Rep::Ref, {phi->input(0)});
+      entry->type = exact_instance(*type);
+      insert_before_terminator(loop->preheader(), entry);
+    }
+  }
+}
+
+// The allocations whose objects are not touched until after a later safepoint.
+std::span<bool> find_early_allocations(Graph& graph) {
+  std::span<bool> is_early = graph.arena.make_array<bool>(graph.node_count);
+  std::span<uint32_t> made_at = graph.arena.make_array<uint32_t>(graph.node_count);
+  uint32_t safepoints = 0;
+  for (const Block* block : graph.blocks) {
+    for_each_node(*block, [&](const Node* node) {
+      for (const Node* input : node->inputs) {
+        uint32_t made = std::exchange(made_at[input->id], 0);
+        if (made != 0) is_early[input->id] = made != safepoints && node->is(Op::Store);
+      }
+      if (node->has(effect::kSafepoint)) ++safepoints;
+      if (node->is(Op::New)) made_at[node->id] = safepoints;
+    });
+  }
+  return is_early;
+}
+
+ArenaVector<AllocationSite> find_sites(Compilation& compilation, Aim aim) {
   Graph& graph = compilation.graph;
+  std::span<bool> is_early = aim == Aim::Delay ? find_early_allocations(graph) : std::span<bool>();
   ArenaVector<AllocationSite> sites(graph.arena);
   for (const Block* block : graph.blocks) {
     for (Node* node : block->nodes) {
-      Class* type = node->is(Op::Boxed) ? node->type.klass : plain_allocated_class(node, kLongestArray);
-      if (type == nullptr) explain_unsuitable(compilation, *node);
+      if (aim == Aim::Delay && !is_early[node->id]) continue;
+      bool is_hint = node->is(Op::Boxed) || node->is(Op::Existing);
+      Class* type = is_hint ? node->type.klass : plain_allocated_class(node, kLongestArray);
+      if (type == nullptr && aim == Aim::Remove) explain_unsuitable(compilation, *node);
       if (type == nullptr || sites.size() == kMostSites) continue;
       int32_t length = node->is(Op::NewArray) ? static_cast<int32_t>(node->input(1)->bits) : 0;
       bool is_box = node->is(Op::Boxed);
@@ -148,7 +194,7 @@ class Walker {
   bool absorb(Node* node) {
     if (AllocationSite* site = site_of_[node->id]) return allocate(*site);
     Node* object = node->inputs.empty() ? nullptr : input(node, 0);
-    if (object == nullptr || !run_.is_name(object)) return false;
+    if (object == nullptr || !run_.is_name(object) || run_.aim == Aim::Delay) return false;
     Layout& layout = *run_.sites[object->slot].layout;
     switch (node->op) {
       case Op::ClassOf: run_.bind(node, graph_.class_constant(*layout.klass)); return true;
@@ -171,6 +217,12 @@ class Walker {
     heap_.objects[site.name->slot] = nullptr;
     ObjectState& state = run_.change(heap_, site.name);
     if (site.layout->is_box) state.values[0] = input(node, 1);
+    if (node->is(Op::Existing)) {
+      state.existing = node->input(0);
+      state.is_null = graph_.int_constant(0);
+      for (size_t i = 0; i < state.values.size(); ++i) state.values[i] = run_.read_constant(block_, state.existing, site.layout->slots[i]);
+      run_.has_read_constants = true;
+    }
     run_.bind(node, site.name);
     return true;
   }
@@ -240,10 +292,8 @@ void explain(Compilation& compilation, const AllocationSite& site) {
                      site.layout->klass, site.is_kept || site.escaped > 0 ? site.escape : nullptr);
 }
 
-}  // namespace
-
-bool replace_scalars(Compilation& compilation) {
-  ArenaVector<AllocationSite> sites = find_sites(compilation);
+bool run_on_virtual_objects(Compilation& compilation, Aim aim) {
+  ArenaVector<AllocationSite> sites = find_sites(compilation, aim);
   if (sites.empty()) return false;
   auto all_are_kept = [&] {
     return std::all_of(sites.begin(), sites.end(), [](const AllocationSite& site) { return site.is_kept; });
@@ -252,24 +302,36 @@ bool replace_scalars(Compilation& compilation) {
   for (const AllocationSite& site : sites) allocations.push_back(site.allocation);
   ObjectLiveness liveness(compilation.graph, allocations.span());
   for (int runs = 1; !all_are_kept(); ++runs) {
-    VirtualRun trial(compilation, sites.span(), false);
+    VirtualRun trial(compilation, sites.span(), aim, false);
     Walker(trial, liveness).walk();
     if (!trial.keep_escaping_sites() && !trial.must_repeat) break;
     if (runs == kMostRuns) return false;
   }
-  for (const AllocationSite& site : sites) explain(compilation, site);
+  for (const AllocationSite& site : sites) {
+    if (aim == Aim::Remove) explain(compilation, site);
+  }
   if (all_are_kept()) return false;
-  VirtualRun run(compilation, sites.span(), true);
+  VirtualRun run(compilation, sites.span(), aim, true);
   Walker(run, liveness).walk();
   return true;
 }
 
-// What only the pass above needs.
+}  // namespace
+
+bool replace_scalars(Compilation& compilation) {
+  mark_constant_entries(compilation.graph);
+  return run_on_virtual_objects(compilation, Aim::Remove);
+}
+
+// In `new Pair(f(), g())` the pair is allocated after the calls, so its stores need no card marks.
+bool delay_allocations(Compilation& compilation) { return run_on_virtual_objects(compilation, Aim::Delay); }
+
+// What only the passes above need.
 bool remove_escape_hints(Compilation& compilation) {
   bool has_boxes = false;
   for (Block* block : compilation.graph.blocks) {
     block->nodes.erase_if([&](Node* node) {
-      if (node->is(Op::Boxed)) {
+      if (node->is(Op::Boxed) || node->is(Op::Existing)) {
         node->replacement = node->input(0);
         has_boxes = true;
       }

@@ -5,6 +5,8 @@
 
 #include "base/check.h"
 #include "optimizer/control_flow.h"
+#include "optimizer/simplifier.h"
+#include "optimizer/types.h"
 #include "runtime/boxes.h"
 #include "runtime/constant_pool.h"
 #include "runtime/site_format.h"
@@ -15,6 +17,8 @@ namespace {
 // Moving an allocation to where it escapes spreads its code and lengthens the lives of its fields' values, so it must
 // save a good part of the objects.
 constexpr float kLargestEscapingShare = 0.6F;
+// Each object once, give or take rounding.
+constexpr float kLargestDelayedShare = 1.05F;
 // A box is then made by a call of valueOf, since it may have to be the cached one.
 constexpr float kReboxingCost = 4;
 
@@ -45,10 +49,11 @@ struct VirtualRun::Escape {
   ArenaVector<LateField> cycles;
 };
 
-VirtualRun::VirtualRun(Compilation& owner, std::span<AllocationSite> all_sites, bool edits_graph)
+VirtualRun::VirtualRun(Compilation& owner, std::span<AllocationSite> all_sites, Aim wanted, bool edits_graph)
     : compilation(owner),
       graph(owner.graph),
       sites(all_sites),
+      aim(wanted),
       edits(edits_graph),
       bindings_(graph.arena.make_array<Node*>(graph.node_count)),
       unknown_(graph.new_node(Op::Parameter, Rep::Ref)),
@@ -58,7 +63,7 @@ VirtualRun::VirtualRun(Compilation& owner, std::span<AllocationSite> all_sites, 
       last_copies_(graph.arena) {
   for (AllocationSite& site : sites) {
     site.group = site.name->slot;
-    site.made = site.allocation->block->frequency;
+    site.made = site.allocation->is(Op::Existing) ? 0 : site.allocation->block->frequency;
     site.escaped = 0;
   }
 }
@@ -74,6 +79,20 @@ Node* VirtualRun::field_in(const VirtualHeap& heap, const Node* name, size_t slo
   std::span<Node*> values = heap.objects[name->slot]->values;
   if (slot < values.size() && values[slot] != nullptr) return value_in(heap, values[slot]);
   return graph.constant(rep_of(kind_of(layout_of(name).slots[slot])), 0);
+}
+
+Node* VirtualRun::read_constant(Block* block, Node* constant, const Layout::Slot& field) const {
+  const Node& access = *field.store;
+  Kind kind = kind_of(field);
+  if (constant->is_zero() || !may_read_early(access)) return graph.constant(rep_of(kind), 0);
+  if (access.access.is_final) return constant_at(graph, constant_object(constant), field.offset, kind);
+  if (!edits) return unknown();
+  Node* load = graph.new_node(Op::Load, rep_of(kind), {constant, graph.int_constant(0)});
+  load->access = compilation.access_to(*access.field);
+  load->type = compilation.type_of(*access.field);
+  load->field = access.field;
+  add_to_end(block, load);
+  return load;
 }
 
 VirtualHeap VirtualRun::empty_heap() const { return {graph.arena.make_array<const ObjectState*>(sites.size())}; }
@@ -105,7 +124,7 @@ void VirtualRun::make_real(Escape& escaping, Node* name) {
   AllocationSite& site = sites[name->slot];
   const Layout& layout = *site.layout;
   const ObjectState& state = *heap.objects[name->slot];
-  bool is_possible = heap.restart != nullptr && state.locks == 0 && state.existing == nullptr;
+  bool is_possible = heap.restart != nullptr && state.locks == 0 && (state.existing == nullptr || !layout.is_box);
   site.escaped += is_possible ? escaping.block->frequency * (layout.is_box ? kReboxingCost : 1) : INFINITY;
   if (!edits && escaping.block->frequency >= site.escape_frequency) {
     site.escape = escaping.cause;
@@ -130,6 +149,11 @@ void VirtualRun::make_real(Escape& escaping, Node* name) {
     add_to_end(escaping.block, object);
   } else if (edits) {
     object = graph.clone(*site.allocation);
+    if (object->is(Op::Existing)) {
+      object = graph.new_node(Op::New, Rep::Ref);
+      object->klass = layout.klass;
+      object->type = name->type;
+    }
     object->state = heap.restart;
     add_to_end(escaping.block, object);
     for (size_t i = 0; i < layout.slots.size(); ++i) {
@@ -141,7 +165,19 @@ void VirtualRun::make_real(Escape& escaping, Node* name) {
       }
     }
   }
+  if (edits && state.existing != nullptr) object = choose_existing(escaping.block, state, object);
   heap.objects[name->slot] = graph.arena.make<ObjectState>(ObjectState{object});
+}
+
+// Where the virtual object stands for a constant, the new one is garbage, which is cheaper than a branch to avoid it.
+Node* VirtualRun::choose_existing(Block* block, const ObjectState& state, Node* made) const {
+  auto choose = [&](Node* tested, Node* zero, Node* if_zero, Node* otherwise) {
+    Node* choice = graph.new_node(Op::Select, Rep::Ref, {tested, zero, if_zero, otherwise});
+    add_to_end(block, choice);
+    return choice;
+  };
+  Node* unless_existing = choose(state.is_null, graph.int_constant(0), made, graph.null());
+  return choose(state.existing, graph.null(), unless_existing, state.existing);
 }
 
 Node* VirtualRun::escape(VirtualHeap& heap, Node* name, Block* block, const Node* cause) {
@@ -248,7 +284,7 @@ bool VirtualRun::keep_escaping_sites() {
   bool kept_more = false;
   for (AllocationSite& site : sites) {
     const AllocationSite& leader = sites[group_of(site.name->slot)];
-    if (site.is_kept || leader.escaped <= kLargestEscapingShare * leader.made) continue;
+    if (site.is_kept || leader.escaped <= (aim == Aim::Delay ? kLargestDelayedShare : kLargestEscapingShare) * leader.made) continue;
     site.is_kept = kept_more = true;
   }
   return kept_more;

@@ -42,7 +42,7 @@ struct ObjectState {
   std::span<Node*> values;  // By layout slot; null or missing is zero. A virtual object appears as its name.
   int locks = 0;
   // Both are set once the object has been joined with null or with a constant such as Optional.EMPTY, so that on some
-  // paths it only stands for that. Then its final fields can be read, and it can be tested for null; nothing else.
+  // paths it only stands for that. Then its final fields can be read, it can be tested for null, and it can escape.
   Node* existing = nullptr;
   Node* is_null = nullptr;
 };
@@ -53,14 +53,20 @@ struct VirtualHeap {
   FrameState* restart = nullptr;          // A state from which running again would repeat no effect.
 };
 
+enum class Aim : uint8_t {
+  Remove,
+  Delay,  // An object escapes as soon as it is touched.
+};
+
 // One run, and the operations on virtual heaps that the nodes of a block and the joins between blocks share.
 class VirtualRun {
  public:
-  VirtualRun(Compilation& owner, std::span<AllocationSite> all_sites, bool edits_graph);
+  VirtualRun(Compilation& owner, std::span<AllocationSite> all_sites, Aim wanted, bool edits_graph);
 
   Compilation& compilation;
   Graph& graph;
   const std::span<AllocationSite> sites;
+  const Aim aim;
   const bool edits;
   bool has_read_constants = false;
   bool must_repeat = false;  // It has learned of a field too late to read it from a constant.
@@ -79,6 +85,9 @@ class VirtualRun {
   const Layout& layout_of(const Node* name) const { return *sites[name->slot].layout; }
   static Kind kind_of(const Layout::Slot& slot) { return slot.store->access.kind; }
 
+  // What a field of a virtual object holds where that stands for a constant, at the end of the block so far.
+  Node* read_constant(Block* block, Node* constant, const Layout::Slot& field) const;
+
   VirtualHeap empty_heap() const;
   ObjectState& change(VirtualHeap& heap, const Node* name) const;
   // Stands for any real value while nothing is edited.
@@ -96,6 +105,7 @@ class VirtualRun {
   struct Escape;
 
   int group_of(int site);
+  Node* choose_existing(Block* block, const ObjectState& state, Node* made) const;
   void make_real(Escape& escaping, Node* name);
   void write_field(Escape& escaping, Node* object, const Layout::Slot& slot, Node* value);
   bool translate_values(const VirtualHeap& heap, std::span<Node* const> from, ArenaVector<Node*>& to);

@@ -188,7 +188,9 @@ struct Function {
   std::span<Block*> blocks;  // As Graph::blocks.
   ArenaVector<Value> values;
   std::span<ValueId> value_of_node;  // None for a constant or a Virtual.
-  bool needs_frame = false;          // Even if nothing is spilled.
+  // By node id: an Add of a constant that only deoptimization needs. Its value is that of its first input.
+  std::span<bool> is_summed_late;
+  bool needs_frame = false;  // Even if nothing is spilled.
   int slot_count = 0;
 
   Block& block_of(const ir::Block* block) const { return *blocks[block->id]; }

@@ -79,6 +79,10 @@ void SiteTable::write_value(const ir::Node& node, const ir::FrameState& state) {
   // A slot changes less from site to site than a register does, so more records are shared.
   uint32_t place =
       is_in_slot(value) ? site_format::kFirstStackPlace + function_.values[value].slot : register_of_[value];
+  if (function_.is_summed_late[node.id]) {
+    write(tagged(ValueTag::Large, place + 1));
+    return write(node.input(1)->bits);
+  }
   ValueTag width = ir::slots_of(node.rep) == 2 ? ValueTag::Wide : ValueTag::Narrow;
   write(tagged(node.rep == ir::Rep::Ref ? ValueTag::Reference : width, place));
 }

@@ -205,7 +205,13 @@ void Emitter::emit_allocation() {
     return L(slow.resume);
   }
   if (instruction_->op == Op::New) {
-    allocate_instance(result, *instruction_->node->klass, words, slow.entry);
+    const ir::Node& node = *instruction_->node;
+    if (node.group == 0) {
+      allocate_instance(result, *node.klass, words, slow.entry);
+    } else {
+      allocate_words(result, std::bit_width(node.group) - 1, words, slow.entry);
+      mov(dword[object_field(result, 0)], low_address(node.klass));
+    }
     return L(slow.resume);
   }
   const Operand& length = operand(1);
@@ -222,6 +228,13 @@ void Emitter::emit_allocation() {
     operand(i).is_constant() ? mov(word, immediate(operand(i))) : mov(word, Reg32(operand(i).reg));
   }
   L(slow.resume);
+}
+
+void Emitter::emit_group_member() {
+  Reg64 result(instruction_->output_register);
+  lea(result.cvt32(), ptr[Reg64(operand(0).reg) + instruction_->node->access.offset / 8]);
+  mov(dword[object_field(result, 0)], immediate(operand(1)));
+  if (immediate(operand(2)) != 0) mov(dword[object_field(result, kLengthOffset)], immediate(operand(2)));
 }
 
 void Emitter::emit_call() {
@@ -262,6 +275,7 @@ void Emitter::emit_operation() {
   bool is_floating = ir::is_floating(instruction.rep);
   switch (instruction.op) {
     case Op::Boxed:
+    case Op::Existing:
     case Op::Checkpoint:
     case Op::Virtual:
     case Op::Phi:
@@ -320,6 +334,7 @@ void Emitter::emit_operation() {
     case Op::SpinWait: return pause();
     case Op::New:
     case Op::NewArray: return emit_allocation();
+    case Op::NewAfter: return emit_group_member();
     case Op::Release: return release_from_stack(Reg64(operand(0).reg), instruction.node->stack_bytes, temporary(0));
     case Op::MonitorEnter:
     case Op::MonitorExit:
@@ -410,7 +425,12 @@ void Emitter::emit_slow_path(SlowPath& path) {
   switch (instruction_->op) {
     case Op::New:
       mov(qword[thread_argument(0)], low_address(instruction_->node->klass));
-      call_runtime_saving(on_stack ? RuntimeCall::NewOnStack : RuntimeCall::NewInstance);
+      if (uint32_t group = instruction_->node->group) {
+        mov(dword[thread_argument(1)], group);
+        call_runtime_saving(RuntimeCall::NewGroup);
+      } else {
+        call_runtime_saving(on_stack ? RuntimeCall::NewOnStack : RuntimeCall::NewInstance);
+      }
       break;
     case Op::NewArray: call_runtime_saving(on_stack ? RuntimeCall::NewOnStack : RuntimeCall::NewArray); break;
     case Op::MonitorEnter: call_runtime_saving(RuntimeCall::MonitorEnter); break;

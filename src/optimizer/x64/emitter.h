@@ -135,6 +135,7 @@ class Emitter : MacroAssembler {
   void emit_jump_table();
   void emit_return();
   void emit_allocation();
+  void emit_group_member();
   void emit_call();
   void emit_operation();
   void note_position(bool follows_another);

@@ -336,6 +336,7 @@ void Selector::select(const Node* node) {
   switch (node->op) {
     case Op::Constant:
     case Op::Boxed:
+    case Op::Existing:
     case Op::Checkpoint:
     case Op::Virtual:
     case Op::Phi: fatal("a node is out of place");
@@ -416,6 +417,10 @@ void Selector::select(const Node* node) {
       Draft draft = with_inputs(&Selector::register_or_immediate);
       for (Operand& operand : draft->operands) operand.is_late = true;
       draft->temporary_count = 1;
+      return define(draft);
+    }
+    case Op::NewAfter: {
+      Draft draft = with_inputs(&Selector::register_or_immediate);
       return define(draft);
     }
     case Op::Release: {

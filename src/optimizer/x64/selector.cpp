@@ -42,6 +42,7 @@ Selector::Selector(lir::Function& function)
       loop_has_calls_(arena_.make_array<bool>(graph_.blocks.size())),
       deferred_(arena_) {
   function.value_of_node = arena_.make_array<lir::ValueId>(graph_.node_count);
+  function.is_summed_late = arena_.make_array<bool>(graph_.node_count);
   function.blocks = arena_.make_array<lir::Block*>(graph_.blocks.size());
   new_value(Rep::None);
 }
@@ -270,6 +271,10 @@ void Selector::visit(const Node* node) {
   if (info_[node->id].progress == Progress::Deferrable) {
     info_[node->id].progress = Progress::Deferred;
     deferred_.push_back(node);
+  } else if (!info_[node->id].is_operand && node->is(Op::Add) && node->rep == Rep::Int &&
+             node->input(1)->is_immediate() && !node->input(0)->is(Op::Constant)) {
+    function_.value_of_node[node->id] = value_of(node->input(0));
+    function_.is_summed_late[node->id] = true;
   } else if (is_null_check(*node)) {
     value_of(node->input(0));
     settle_null_check();
@@ -304,6 +309,9 @@ void Selector::run() {
         result.phis[i].value = function_.value_of_node[block->phis[i]->id] = new_value(block->phis[i]->rep);
       }
     }
+    for_each_node(*block, [&](const Node* node) {
+      for (const Node* input : node->inputs) info_[input->id].is_operand = true;
+    });
     for (const Node* node : block->nodes) {
       if (!ir::is_java_call(node->op)) continue;
       calls_java_ = true;

@@ -29,6 +29,7 @@ class Selector {
   enum class Progress : uint8_t { Plain, Deferrable, Deferred, Absorbed };
   struct NodeInfo {
     Progress progress = Progress::Plain;
+    bool is_operand = false;  // Of a node, and not just in frame states.
     uint32_t position = 0;
     lir::ValueId pointer = lir::kNoValue;  // A reference's address, for as long as `pointer_era` lasts.
     uint32_t pointer_era = 0;

@@ -23,6 +23,21 @@ public class ScalarReplacement {
     static final Counter SHARED = new Counter();
     static Object sink;
 
+    static long fromConstant(int seed) {
+        Pair pair = ORIGIN;
+        for (int i = 0; i < (seed & 15); i++) pair = pair.next();
+        if (seed % 2000 >= 2) return pair.right;
+        Check.equal((seed & 15) == 0, (sink = pair) == ORIGIN);
+        return pair.left;
+    }
+
+    static long rarelyStoredBox(int seed) {
+        Integer box = seed % 2000 == 1 ? 5 : seed + 1000;
+        if (seed % 2000 >= 2) return box;
+        Check.equal(box == 5, (sink = box) == Integer.valueOf(5));
+        return 0;
+    }
+
     static long throughLoop(int seed) {
         Pair pair = new Pair(seed, 1);
         for (int i = 0; i < 5; i++) pair = (seed & i) == 0 ? pair.next() : new Pair(i, pair.left);
@@ -105,6 +120,9 @@ public class ScalarReplacement {
 
     public static void main(String[] args) {
         Allocation.none("a loop variable", ScalarReplacement::throughLoop);
+        Allocation.none("a loop that starts with a constant", ScalarReplacement::fromConstant);
+        Allocation.none("a box that is rarely stored", ScalarReplacement::rarelyStoredBox);
+        Allocation.none("a stream", seed -> NUMBERS.stream().filter(n -> n != (seed & 3)).mapToLong(n -> n * 1000L).sum());
         Allocation.none("nested objects", ScalarReplacement::nested);
         Allocation.some("an alias", ScalarReplacement::aliased);
         double rare = Allocation.bytesPerCall(seed -> escaping(seed, 255));
