@@ -1,6 +1,6 @@
 /** The current thread is read once, unless a call comes between, which may move a continuation to another. */
 public class PassCurrentThread {
-    // never: Call|Load|Select|Branch
+    // never: = (Call|Load|Select|Branch)
     static boolean testWithoutCall() { return Thread.currentThread() == Thread.currentThread(); }
 
     // expect: Select|Branch|Guard
