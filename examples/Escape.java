@@ -1,4 +1,4 @@
-/** Three allocations in one loop: one vanishes, one goes on the stack, and one must go on the heap. */
+/** Of three objects, one vanishes, one goes on the stack and one on the heap. */
 public class Escape {
     record Point(int x, int y) {
         int length() { return Math.abs(x) + Math.abs(y); }

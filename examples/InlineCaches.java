@@ -1,6 +1,6 @@
 import java.util.Random;
 
-/** Three calls of one interface method, which see one class, two classes and twenty. */
+/** Three calls of one method, which see one class, two and twenty. */
 public class InlineCaches {
     interface Shape {
         double area();
@@ -16,8 +16,9 @@ public class InlineCaches {
 
     /** Each lambda is a class of its own. */
     static final Shape[] TWENTY = {
-        () -> 1, () -> 2, () -> 3, () -> 4, () -> 5, () -> 6, () -> 7, () -> 8, () -> 9, () -> 10,
-        () -> 11, () -> 12, () -> 13, () -> 14, () -> 15, () -> 16, () -> 17, () -> 18, () -> 19, () -> 20,
+        () -> 1, () -> 2, () -> 3, () -> 4, () -> 5, () -> 6, () -> 7,
+        () -> 8, () -> 9, () -> 10, () -> 11, () -> 12, () -> 13, () -> 14,
+        () -> 15, () -> 16, () -> 17, () -> 18, () -> 19, () -> 20,
     };
 
     static double total(Shape[] circles, Shape[] mostlyCircles, Shape[] anything) {

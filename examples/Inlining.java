@@ -12,20 +12,15 @@ public class Inlining {
         return n <= 1 ? 0 : 1 + steps(n >> 1);
     }
 
-    static int audit(int sum) {
-        return String.valueOf(sum).length() + Integer.toHexString(sum).length() + Integer.bitCount(sum);
-    }
-
     static int score(int i) {
         int score = distance(i, i >> 3);
         score += steps(i & 255);
-        if (i % 1000 == 0) score += audit(score);
         return score;
     }
 
     public static void main(String[] args) {
         long sum = 0;
-        for (int i = 0; i < 30_000_000; i++) sum += score(i);
+        for (int i = 0; i < 100_000_000; i++) sum += score(i);
         System.out.println(sum);
     }
 }

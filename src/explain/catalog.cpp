@@ -11,7 +11,9 @@
 namespace ijen::explain {
 namespace {
 
-constexpr size_t kMostMethods = 150'000, kMostTexts = 100'000;
+using Role = MethodRecord::Role;
+
+constexpr size_t kMostMethods = 150'000, kMostTexts = 200'000;
 constexpr size_t kMostUnloadedRows = 200'000;
 constexpr std::string_view kOthers = "[others]";
 
@@ -19,75 +21,85 @@ bool is_from_jdk(const Class& type) {
   return type.loader->is_privileged() || type.is_magic_accessor || type.module().location.starts_with("jrt:");
 }
 
-MethodRecord::Role role_of(const Method& method) {
+Role role_of(const Method& method, std::string_view name) {
   const Class& holder = *method.holder;
-  std::string_view name = method.name();
   if ((name == "<init>" || name == "fillInStackTrace") && core.throwable != nullptr &&
       holder.is_subtype_of(*core.throwable)) {
-    return MethodRecord::Role::MakesThrowable;
+    return Role::MakesThrowable;
   }
   bool finds_member = &holder == core.class_class && name.starts_with("get") &&
                       method.descriptor().find("Ljava/lang/reflect/") != std::string_view::npos;
   bool reflects =
       finds_member || holder.name.starts_with("java/lang/reflect/") || holder.name.starts_with("jdk/internal/reflect/");
-  return reflects ? MethodRecord::Role::Reflects : MethodRecord::Role::Plain;
+  return reflects ? Role::Reflects : Role::Plain;
 }
 
 std::string source_path(const Class& type) {
-  Bytes attribute = type.file->attribute("SourceFile");
+  Bytes attribute = type.file != nullptr ? type.file->attribute("SourceFile") : Bytes();
   if (attribute.size() != 2) return "";
   std::string_view name = type.file->utf8(read_u16(attribute.data())), package = type.package_name();
-  std::string path = concat(package, package.empty() ? "" : "/", name.substr(name.rfind('/') + 1)), in_utf8;
-  for (std::string_view rest = path; !rest.empty();) append_utf8(in_utf8, take_character(rest));
-  return in_utf8;
+  return plain_utf8(concat(package, package.empty() ? "" : "/", name.substr(name.rfind('/') + 1)));
 }
 
 }  // namespace
 
-std::string MethodRecord::short_name() const {
-  return holder.empty() ? name : concat(without_package(holder), '.', name);
+std::string MethodRecord::short_name() const { return concat(simple_name(holder), holder.empty() ? "" : ".", name); }
+
+Catalog::Catalog() : classes_{{.holder = kOthers}} { records_.push_back({.name = kOthers}); }
+
+const Catalog::ClassRecord& Catalog::record_of(const Class& type) {
+  if (classes_.size() >= kMostMethods) return classes_.front();
+  uint32_t& index = class_indexes_[low_address(&type)];
+  if (index != 0) return classes_[index];
+  index = classes_.size();
+  ClassRecord& record = classes_.emplace_back(ClassRecord{keep(type_text(type.name))});
+  if (std::string path = source_path(type); !path.empty()) {
+    std::string module(type.module().name);
+    record.file =
+        &files_.try_emplace(concat(module, ':', path), SourceFile{path, module, is_from_jdk(type)}).first->second;
+  }
+  return record;
 }
 
-Catalog::Catalog() { records_.push_back({.name = std::string(kOthers)}); }
-
-MethodId Catalog::add(const Method& method, bool is_declared) {
-  const Class& holder = *method.holder;
-  MethodRecord& record = records_.emplace_back(
-      MethodRecord{.holder = type_text(holder.is_hidden ? holder.name.substr(0, holder.name.rfind('+')) : holder.name),
-                   .name = std::string(method.name()),
-                   .descriptor = std::string(method.descriptor()),
-                   .live = is_declared ? &method : nullptr,
-                   .role = role_of(method),
-                   .is_jdk = is_from_jdk(holder),
-                   .is_hidden = method.has_hint(hint::kHidden)});
-  if (std::string path = is_declared ? source_path(holder) : ""; !path.empty()) {
-    std::string module(holder.module().name);
-    record.file = &files_.try_emplace(concat(module, ':', path), SourceFile{path, module, record.is_jdk}).first->second;
-  }
+MethodId Catalog::add(const Method& method) {
+  const ClassRecord& holder = record_of(*method.holder);
+  std::string_view name = method.name();
+  records_.push_back({.holder = holder.holder,
+                      .name = name,
+                      .descriptor = method.descriptor(),
+                      .live = &method,
+                      .file = holder.file,
+                      .role = role_of(method, name),
+                      .is_jdk = is_from_jdk(*method.holder),
+                      .is_hidden = method.has_hint(hint::kHidden)});
   return records_.size() - 1;
 }
 
+void Catalog::detach(MethodRecord& record) {
+  record.name = keep(record.name);
+  record.descriptor = keep(record.descriptor);
+  record.live = nullptr;
+}
+
 MethodId Catalog::id_of(const Method& method) {
-  if (auto known = declared_.find(&method); known != declared_.end()) return known->second;
-  if (records_.size() >= kMostMethods) return 0;
-  if (method.kind < MethodKind::InvokeBasic && method.made_name == nullptr)
-    return declared_[&method] = add(method, true);
-  // One that the VM made need not live as long as its holder.
-  auto [entry, is_new] = named_.try_emplace(method.qualified_name());
-  if (is_new) entry->second = add(method, false);
+  MethodId& id = declared_[low_address(&method)];
+  if (id != 0 || records_.size() >= kMostMethods) return id;
+  if (method.kind < MethodKind::InvokeBasic && method.made_name == nullptr) return id = add(method);
+  // One that the VM made need not live as long as its holder, so it is known only by name.
+  auto [entry, is_new] = named_.try_emplace(keep(method.qualified_name()));
+  if (is_new) detach(records_[entry->second = add(method)]);
   return entry->second;
 }
 
 MethodId Catalog::label(std::string_view text) {
-  if (auto known = named_.find(text); known != named_.end()) return known->second;
-  records_.push_back({.name = std::string(text)});
-  return named_[std::string(text)] = records_.size() - 1;
+  auto [entry, is_new] = named_.try_emplace(text, records_.size());
+  if (is_new) records_.push_back({.name = text});
+  return entry->second;
 }
 
 std::string_view Catalog::keep(std::string_view text) {
-  if (texts_.size() < kMostTexts) return *texts_.emplace(text).first;
-  auto known = texts_.find(std::string(text));
-  return known != texts_.end() ? *known : kOthers;
+  if (auto known = texts_.find(text); known != texts_.end()) return *known;
+  return texts_.size() < kMostTexts ? *texts_.insert(text_storage_.emplace_back(text)).first : kOthers;
 }
 
 Ownership Catalog::ownership(MethodId id) {
@@ -118,13 +130,15 @@ std::string Catalog::location(Place place) {
 }
 
 void Catalog::forget_unreached() {
-  std::erase_if(declared_, [&](const auto& entry) {
-    if (!is_unreached(entry.first->holder->lifetime)) return false;
-    MethodRecord& record = records_[entry.second];
-    if (record.is_wanted && unloaded_rows_ < kMostUnloadedRows) unloaded_rows_ += listing(entry.second)->rows.size();
-    record.live = nullptr;
-    return true;
+  declared_.retain([&](uint32_t /*address*/, MethodId id) {
+    MethodRecord& record = records_[id];
+    if (!is_unreached(record.live->holder->lifetime)) return true;
+    if (record.is_wanted && unloaded_rows_ < kMostUnloadedRows) unloaded_rows_ += listing(id)->rows.size();
+    detach(record);
+    return false;
   });
+  class_indexes_.retain(
+      [](uint32_t address, uint32_t /*index*/) { return !is_unreached(from_low_address<Class>(address)->lifetime); });
 }
 
 }  // namespace ijen::explain

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "explain/address_table.h"
 #include "explain/listing.h"
 #include "explain/sources.h"
 
@@ -29,8 +30,8 @@ enum class Ownership : uint8_t { Jdk, Program, Own };
 struct MethodRecord {
   enum class Role : uint8_t { Plain, MakesThrowable, Reflects };
 
-  std::string holder;  // Empty for a label, such as "[class loading]".
-  std::string name, descriptor;
+  std::string_view holder;  // Empty for a label, such as "[runtime]".
+  std::string_view name, descriptor;
   const Method* live = nullptr;  // Null once its class is unloaded.
   SourceFile* file = nullptr;
   Role role = Role::Plain;
@@ -48,7 +49,8 @@ class Catalog {
   Catalog();
 
   MethodId id_of(const Method& method);
-  MethodId label(std::string_view text);
+  MethodId label(std::string_view text);  // The text is a literal.
+  std::string_view name_of(const Class& type) { return record_of(type).holder; }
   std::string_view keep(std::string_view text);  // Equal texts share one copy.
 
   size_t size() const { return records_.size(); }
@@ -63,13 +65,22 @@ class Catalog {
   Sources sources;
 
  private:
-  MethodId add(const Method& method, bool is_declared);
+  struct ClassRecord {
+    std::string_view holder;
+    SourceFile* file = nullptr;
+  };
+
+  const ClassRecord& record_of(const Class& type);
+  MethodId add(const Method& method);
+  void detach(MethodRecord& record);
 
   std::deque<MethodRecord> records_;
-  std::unordered_map<const Method*, MethodId> declared_;
-  std::map<std::string, MethodId, std::less<>> named_;
-  std::map<std::string, SourceFile> files_;
-  std::unordered_set<std::string> texts_;
+  std::deque<ClassRecord> classes_;
+  AddressTable declared_, class_indexes_;
+  std::map<std::string_view, MethodId> named_;
+  std::unordered_map<std::string, SourceFile> files_;
+  std::unordered_set<std::string_view> texts_;
+  std::deque<std::string> text_storage_;
   size_t unloaded_rows_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "explain/address_table.h"
 #include "explain/words.h"
 #include "heap/mirrors.h"
 #include "heap/object_layout.h"
@@ -20,10 +21,12 @@
 namespace ijen::explain {
 namespace {
 
-constexpr uint32_t kMostObjects = 32 << 20;
+constexpr uint32_t kMostObjects = 64 << 20;
+constexpr size_t kProbes = 4096;
 constexpr size_t kMostClasses = 40, kMostChains = 200, kLongestChain = 16;
 constexpr uint32_t kPrefetchDistance = 12;
 
+constinit KnownClass class_loader{"java/lang/ClassLoader"};
 constinit KnownField referent{"java/lang/ref/Reference", "referent"};
 constinit KnownField thread_name{"java/lang/Thread", "name"};
 
@@ -82,31 +85,74 @@ std::string describe_reference(Ref from, Ref to) {
   return concat(to == type.mirror ? "an instance of " : "the stack trace of ", type_text(type.name));
 }
 
+bool has_chain(const ClassLoader& loader) { return loader.role() == ClassLoader::Role::Other; }
+
+class Tally {
+ public:
+  // The object stands for `bytes` of its like; or, if that is zero, for itself.
+  void add(Ref object, size_t bytes = 0) {
+    const Class& type = class_of(object);
+    size_t size = type.shape_kind == ShapeKind::Mirror ? size_of_mirror(object) : size_of(object);
+    uint32_t& number = numbers_[low_address(&type)];
+    if (number == 0) {
+      counts_.push_back({&type});
+      number = counts_.size();
+    }
+    counts_[number - 1].objects += bytes != 0 ? static_cast<double>(bytes) / static_cast<double>(size) : 1;
+    counts_[number - 1].bytes += bytes != 0 ? bytes : size;
+  }
+
+  void finish(Census& census) {
+    std::sort(counts_.begin(), counts_.end(), [](const Count& a, const Count& b) { return a.bytes > b.bytes; });
+    for (const Count& count : counts_) {
+      auto objects = static_cast<uint64_t>(__builtin_ceil(count.objects));
+      census.objects += objects;
+      census.bytes += count.bytes;
+      if (census.classes.size() < kMostClasses)
+        census.classes.push_back({type_text(count.type->name), objects, count.bytes});
+    }
+  }
+
+ private:
+  struct Count {
+    const Class* type;
+    double objects = 0;
+    uint64_t bytes = 0;
+  };
+
+  AddressTable numbers_;
+  std::vector<Count> counts_;
+};
+
+// One probe in each of many equal parts, at a place that varies so that no pattern of objects can hide from it.
+void probe_old_generation(Tally& tally) {
+  size_t words = spaces.old.used() / 8 / kProbes;
+  for (size_t i = 0; i < kProbes && words != 0; ++i) {
+    uintptr_t address = spaces.old.start() + 8 * (i * words + (i * 0x9E37'79B9'7F4A'7C15 >> 32) % words);
+    Ref object = object_starts.object_around(address);
+    if (address_of(object) >= spaces.old.start() && address < address_of(object) + size_of(object))
+      tally.add(object, 8 * words);
+  }
+}
+
 // Breadth first, so that the way by which an object is reached is a shortest one.
 class Walk {
  public:
-  explicit Walk(Census& census) : census_(census) {}
-
-  void run() {
+  // With a tally it reaches every object; without, it stops once it has found so many mortal loaders.
+  void run(Tally* tally, size_t loaders) {
     add_roots();
-    for (uint32_t next = 0; next < reached_.size(); ++next) {
+    for (uint32_t next = 0; next < reached_.size() && (tally != nullptr || loaders_.size() < loaders); ++next) {
       if (next + kPrefetchDistance < reached_.size())
         __builtin_prefetch(reached_[next + kPrefetchDistance].object.address());
       visit(next);
+      if (tally != nullptr) tally->add(reached_[next].object);
     }
-    for (auto& [type, population] : populations_) {
-      population.type = type_text(type->name);
-      census_.objects += population.objects;
-      census_.bytes += population.bytes;
-      census_.classes.push_back(std::move(population));
-    }
-    std::sort(census_.classes.begin(), census_.classes.end(), [](auto& a, auto& b) { return a.bytes > b.bytes; });
-    census_.classes.resize(std::min(census_.classes.size(), kMostClasses));
   }
 
   std::vector<std::string> chain_to(Ref loader) const {
     auto found = loaders_.find(loader.bits());
-    if (found == loaders_.end()) return {};
+    if (found == loaders_.end())
+      return std::vector<std::string>(reached_.size() == kMostObjects, "unknown: the heap is too large to search");
     std::vector<uint32_t> path{found->second};
     while (path.back() < kFirstRoot) path.push_back(reached_[path.back()].from);
     std::vector<std::string> chain;
@@ -131,8 +177,7 @@ class Walk {
 
   void reach(Ref object, uint32_t from) {
     if (!object || !seen_.insert(object)) return;
-    if (reached_.size() < kMostObjects) return reached_.push_back({object, from});
-    census_.is_complete = false;
+    if (reached_.size() < kMostObjects) reached_.push_back({object, from});
   }
 
   auto from_root(std::string description) {
@@ -159,25 +204,23 @@ class Walk {
     Ref object = reached_[index].object;
     const Class& type = class_of(object);
     auto follow = [&](Ref next) { reach(next, index); };
-    Census::Population& population = populations_[&type];
-    if (population.objects++ == 0) follow(type.mirror);
-    population.bytes += type.shape_kind == ShapeKind::Mirror ? size_of_mirror(object) : size_of(object);
+    if (type.lifetime != nullptr) follow(type.mirror);
     for_each_strong_slot(object, follow);
     if (type.shape_kind == ShapeKind::Mirror) {
       const Lifetime* lifetime = class_of_mirror(object).lifetime;
       if (lifetime != nullptr && lifetimes_.try_emplace(lifetime).second) lifetime->arena.visit_roots(follow);
     } else if (type.has_hidden_lifetimes && type.is_subtype_of(*core.throwable)) {
       for_each_traced_class(object, [&](const Class& traced) { follow(traced.mirror); });
-    } else if (type.has_hidden_lifetimes) {
-      loaders_[object.bits()] = index;
+    } else if (type.has_hidden_lifetimes && type.is_subtype_of(*class_loader.if_loaded())) {
+      const ClassLoader* loader = ClassLoader::if_made(object);
+      if (loader != nullptr && has_chain(*loader)) loaders_[object.bits()] = index;
     }
   }
 
-  Census& census_;
   ReferenceSet seen_;
   std::deque<Reached> reached_;
   std::vector<std::string> roots_;
-  std::unordered_map<const Class*, Census::Population> populations_;
+
   std::unordered_map<const Lifetime*, bool> lifetimes_;
   std::unordered_map<uint32_t, uint32_t> loaders_;  // From a reference to its index.
 };
@@ -220,10 +263,18 @@ std::vector<Census::Loader> list_loaders(const Walk& walk) {
 
 }  // namespace
 
-Census Census::take(Subject subject) {
-  Census census{.time = monotonic_nanoseconds()};
-  Walk walk(census);
-  walk.run();
+Census Census::take(Method method, Subject subject) {
+  Census census{.time = monotonic_nanoseconds(), .is_estimate = method == Method::Estimate};
+  size_t loaders = 0;
+  if (subject == Subject::ObjectsAndLoaders) {
+    for_each_group(
+        [&](ClassGroup& group) { loaders += group.is_loader() && has_chain(static_cast<ClassLoader&>(group)); });
+  }
+  Tally tally;
+  Walk walk;
+  if (census.is_estimate) probe_old_generation(tally);
+  if (!census.is_estimate || loaders != 0) walk.run(census.is_estimate ? nullptr : &tally, loaders);
+  tally.finish(census);
   if (subject == Subject::ObjectsAndLoaders) census.loaders = list_loaders(walk);
   return census;
 }

@@ -6,7 +6,7 @@
 
 namespace ijen::explain {
 
-// What is alive at one moment, found by following references from the roots with the world stopped.
+// What fills the heap at one moment, and what keeps each class loader. It is taken with the world stopped.
 struct Census {
   struct Population {
     std::string type;
@@ -19,13 +19,16 @@ struct Census {
     bool is_permanent = false;
     std::vector<std::string> chain;  // From a root to the loader; empty if nothing holds it.
   };
+  // Following every reference takes about a nanosecond for each byte. An estimate probes the old generation alone, and
+  // so counts the dead objects there too, but it takes no longer on a large heap.
+  enum class Method : uint8_t { Walk, Estimate };
   enum class Subject : uint8_t { Objects, ObjectsAndLoaders };
 
-  static Census take(Subject subject);
+  static Census take(Method method, Subject subject);
 
   int64_t time = 0;
   uint64_t objects = 0, bytes = 0;
-  bool is_complete = true;
+  bool is_estimate = false;
   std::vector<Population> classes;  // The largest first, like the loaders.
   std::vector<Loader> loaders;
 };

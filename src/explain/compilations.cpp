@@ -9,6 +9,13 @@
 namespace ijen::explain {
 namespace {
 
+// A guard before a loop stands for checks inside it, and borrows their surprises.
+bool can_fail_itself(const Method& method, int bci) {
+  auto bytecode = static_cast<Bytecode>(method.code().bytes()[bci]);
+  return traits(bytecode).local_kind == Kind::Void && !in_range(bytecode, Bytecode::nop, Bytecode::sipush) &&
+         bytecode != Bytecode::iinc;
+}
+
 std::string_view cause_of(Surprise surprise) {
   switch (surprise) {
     case Surprise::NullPointer: return "a reference was null for the first time";
@@ -17,7 +24,7 @@ std::string_view cause_of(Surprise surprise) {
     case Surprise::HandlerEntered: return "an exception came for a handler that had never run";
     case Surprise::WrongClass: return "an object of a new class came here";
     case Surprise::Unreached: return "a path ran that never had before";
-    case Surprise::LoopPredicate: return "a check failed that had been moved before the loop";
+    case Surprise::LoopPredicate: return "a check failed that was made early, for the whole loop";
     default: return "a value differed from the one expected";
   }
 }
@@ -26,12 +33,12 @@ std::string route_of(const ir::Decision& decision) {
   const ir::Node* escape = decision.escape;
   if (escape == nullptr) return "";
   if (escape->is(ir::Op::Call) || escape->is(ir::Op::CallVirtual)) {
-    return concat("a call of ", without_package(type_text(escape->method->holder->name)), '.', escape->method->name());
+    return concat("a call of ", simple_name(type_text(escape->method->holder->name)), '.', escape->method->name());
   }
   if (!escape->is(ir::Op::Store) || escape->input(0)->origin == decision.origin) return "";
   const Field* field = escape->field;
   if (field == nullptr || field->is_hidden()) return "a store to an array";
-  return concat("a store to ", without_package(type_text(field->holder->name)), '.', field->name());
+  return concat("a store to ", simple_name(type_text(field->holder->name)), '.', field->name());
 }
 
 }  // namespace
@@ -69,14 +76,16 @@ void Compilations::add_baseline(const Method& method, const uint8_t* code, size_
   baseline_events.add({start_time, monotonic_nanoseconds() - start_time, {unit->method, kEntryBci}, unit->size});
 }
 
-Choice Compilations::choice_of(const ir::Decision& decision) {
+Choice Compilations::choice_of(const Unit& unit, const ir::Decision& decision) {
   auto keep = [&](std::string_view text) { return text.empty() ? "" : catalog_.keep(text); };
   return {.verdict = decision.verdict,
           .origin = decision.origin,
           .escape = decision.escape != nullptr ? decision.escape->origin : ir::Origin(),
-          .place = {catalog_.id_of(*decision.method), std::max(decision.bci, 0)},
+          // The frame state of a lock, for one, is that of the instruction after it.
+          .place = decision.origin ? unit.place_of(decision.origin)
+                                   : Place{catalog_.id_of(*decision.method), std::max(decision.bci, 0)},
           .callee = decision.callee != nullptr ? catalog_.id_of(*decision.callee) : 0,
-          .allocated = decision.allocated != nullptr ? keep(type_text(decision.allocated->name)) : "",
+          .allocated = decision.allocated != nullptr ? catalog_.name_of(*decision.allocated) : "",
           .reason = keep(decision.reason),
           .escape_route = keep(route_of(decision))};
 }
@@ -99,7 +108,7 @@ void Compilations::add_optimized(const ir::Compilation& compilation, const Optim
         {activation.method != nullptr ? catalog_.id_of(*activation.method) : entry.method, activation.call});
   }
   unit->choices.reserve(compilation.decisions.size());
-  for (const ir::Decision& decision : compilation.decisions) unit->choices.push_back(choice_of(decision));
+  for (const ir::Decision& decision : compilation.decisions) unit->choices.push_back(choice_of(*unit, decision));
   add_unit(unit);
   if (std::shared_ptr<Unit> older = std::exchange(newest[entry], unit)) older->choices = std::vector<Choice>();
 }
@@ -113,12 +122,14 @@ void Compilations::add_setback(const OptimizedCode& code, Place place, std::stri
 }
 
 void Compilations::add_deoptimization(const OptimizedCode& code, const Method& method, int bci, Surprise surprise) {
-  add_setback(code, wanted_place(method, std::max(bci, 0)), cause_of(surprise));
+  bci = std::max(bci, 0);
+  bool is_before_loop = surprise != Surprise::Unreached && !can_fail_itself(method, bci);
+  add_setback(code, wanted_place(method, bci), cause_of(is_before_loop ? Surprise::LoopPredicate : surprise));
 }
 
 void Compilations::add_invalidation(const OptimizedCode& code, const Class* linked) {
   std::string cause = linked == nullptr ? "a call site got a new target"
-                                        : concat("the new class ", type_text(linked->name), " broke an assumption");
+                                        : concat("it was compiled before ", type_text(linked->name), " existed");
   add_setback(code, wanted_place(*code.method, std::max(code.osr_bci, 0)), catalog_.keep(cause));
 }
 

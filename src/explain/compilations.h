@@ -82,7 +82,7 @@ class Compilations {
 
  private:
   Place wanted_place(const Method& method, int bci);
-  Choice choice_of(const ir::Decision& decision);
+  Choice choice_of(const Unit& unit, const ir::Decision& decision);
   void add_unit(const std::shared_ptr<Unit>& unit);
   void add_setback(const OptimizedCode& code, Place place, std::string_view cause);
 

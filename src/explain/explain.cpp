@@ -5,7 +5,6 @@
 #include "base/bits.h"
 #include "explain/output.h"
 #include "explain/sampler.h"
-#include "explain/words.h"
 #include "heap/log.h"
 #include "heap/object_layout.h"
 #include "runtime/class_loader.h"
@@ -17,8 +16,8 @@ namespace ijen::explain {
 namespace {
 
 // Samples of allocation get rarer as a run goes on, so that a short one has enough and a long one pays little.
-constexpr uint64_t kShortestAllocationStep = 64 * kKilobyte, kLongestAllocationStep = 32 * kMegabyte;
-constexpr uint64_t kAllocationSamplesPerDoubling = 500;
+constexpr uint64_t kShortestAllocationStep = 128 * kKilobyte, kLongestAllocationStep = 32 * kMegabyte;
+constexpr uint64_t kAllocationSamplesPerDoubling = 200;
 constexpr int64_t kShortestNap = 5'000'000, kLongestNap = 50'000'000;
 
 struct ThreadState {
@@ -50,12 +49,13 @@ class Recorder final : public Observer {
 
   void ended(Thread& /*thread*/) override {
     if (recording_.end != 0) return;
+    stop_sampler();
     catch_up();
     recording_.end = monotonic_nanoseconds();
     recording_.processor_nanoseconds = processor_time();
     recording_.classes_loaded = loaded_class_count();
     recording_.classes_unloaded = unloaded_class_count();
-    recording_.memory.take_last_census();
+    recording_.memory.take_last_census(elapsed());
     output_.write(recording_);
   }
 
@@ -75,9 +75,7 @@ class Recorder final : public Observer {
     recording_.start_up.add(this_thread->clock.finish());
   }
 
-  void installed(std::string_view name, const uint8_t* code, size_t bytes) override {
-    note_shared_code(name, code, bytes);
-  }
+  void installed(std::string_view name, const uint8_t* code, size_t bytes) override { note_code(name, code, bytes); }
 
   void compiled_baseline(const FeedbackVector& feedback, const uint8_t* code, size_t bytes,
                          std::span<const CodePosition> positions) override {
@@ -114,7 +112,7 @@ class Recorder final : public Observer {
     this_thread->allocated_at_sample += bytes;
     MutexLock lock(mutex_);
     Profile& profile = recording_.profile;
-    profile.add_allocation(caller_stack(thread), recording_.catalog.keep(type_text(class_of(object).name)), bytes);
+    profile.add_allocation(caller_stack(thread), recording_.catalog.name_of(class_of(object)), bytes);
     // Buffers end at round addresses, so in a loop the same allocation would always be the one to find no room. The
     // collectors never walk Eden, and a gap does them no harm.
     random_ = random_ * 6364136223846793005 + 1442695040888963407;

@@ -84,7 +84,7 @@ void find_loader_leak(const Recording& recording, std::vector<Finding>& findings
        {},
        0,
        concat("At least ", most->second.size(), " class loaders of one kind are still alive"),
-       concat("Each is a ", without_package(most->first.first), ", and together they hold ", size_text(bytes),
+       concat("Each is a ", simple_name(most->first.first), ", and together they hold ", size_text(bytes),
               " of metaspace. The references that keep them start at ", most->first.second, '.'),
        "If they are no longer needed, remove their objects from there, and their classes will be unloaded."});
 }

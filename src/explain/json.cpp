@@ -1,10 +1,16 @@
 #include "explain/json.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "explain/words.h"
 
 namespace ijen::explain {
+namespace {
+
+constexpr auto is_plain = [](signed char c) { return c >= ' ' && c != '"' && c != '\\' && c != '<'; };
+
+}  // namespace
 
 void Json::put(std::string_view token) {
   if (std::exchange(needs_comma_, true)) text_ += ',';
@@ -14,6 +20,10 @@ void Json::put(std::string_view token) {
 void Json::value(std::string_view text) {
   put("\"");
   while (!text.empty()) {
+    size_t plain = std::find_if_not(text.begin(), text.end(), is_plain) - text.begin();
+    text_ += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
     char32_t character = take_character(text);
     if (character < ' ' || character == '<') {
       char escape[8];
@@ -27,8 +37,8 @@ void Json::value(std::string_view text) {
 }
 
 void Json::key(std::string_view name) {
-  value(name);
-  text_ += ':';
+  put("\"");
+  text_.append(name).append("\":");
   needs_comma_ = false;
 }
 

@@ -46,7 +46,7 @@ class Json {
 
  private:
   void put(std::string_view token);
-  void key(std::string_view name);
+  void key(std::string_view name);  // One that needs no escapes.
   void enclose(char open, FunctionRef<void()> content, char close);
 
   std::string text_;

@@ -10,7 +10,7 @@
 namespace ijen::explain {
 namespace {
 
-constexpr size_t kMostLines = 40;
+constexpr size_t kMostLines = 40, kMostBusyLines = 2;
 
 struct Remedy {
   std::string_view callee;  // The start of its qualified name.
@@ -167,7 +167,7 @@ class Wording {
         "dispatch",
         concat("A call of ", cache->subject, " that goes to ", cache->count != 0 ? "more than " : "",
                cache->shares.size(), " classes"),
-        concat("The commonest, ", without_package(cache->shares[0].name), ", has only ",
+        concat("The commonest, ", simple_name(cache->shares[0].name), ", has only ",
                share_text(cache->shares[0].count, total),
                " of the calls. When the class changes from call to call, the processor guesses the target wrongly."),
         kAdvice);
@@ -181,7 +181,7 @@ class Wording {
     std::string_view type = largest(by_type);
     const Note* fate = note("allocation", type);
     if (fate != nullptr && fate->state == "stack") {
-      return say("allocation", concat("Clearing a new ", without_package(fate->subject), " on the stack"),
+      return say("allocation", concat("Clearing a new ", simple_name(fate->subject), " on the stack"),
                  "It brings no collection nearer, but each one must still be filled with zeros.",
                  "Make it smaller, or use it only with constant indexes, so that it can be split into scalars.");
     }
@@ -195,7 +195,7 @@ class Wording {
     detail += concat("Its share of garbage collection is ", duration_text(line_.collecting), '.');
     return say("allocation",
                type.empty() ? "Allocating objects"
-                            : concat("Allocating about ", size_text(by_type[type]), " of ", without_package(type)),
+                            : concat("Allocating about ", size_text(by_type[type]), " of ", simple_name(type)),
                detail,
                is_box(type)           ? "These are boxes around numbers. Use a primitive variable or array."
                : type.ends_with("[]") ? "Allocate the array once, outside the loop, and use it again."
@@ -206,7 +206,7 @@ class Wording {
   Finding throwing() {
     const MethodRecord& site = catalog_[site_];
     bool is_known = site.role == MethodRecord::Role::MakesThrowable;
-    std::string detail = is_known ? concat("Each new ", without_package(site.holder), " records the whole stack.")
+    std::string detail = is_known ? concat("Each new ", simple_name(site.holder), " records the whole stack.")
                                   : "Each throw searches for its handler.";
     if (callee_ != 0) detail += concat(" They come from ", catalog_[callee_].short_name(), '.');
     return say("exceptions", "Throwing exceptions", detail,
@@ -279,9 +279,12 @@ std::vector<Finding> find_dear_lines(Recording& recording, Notes& notes, int64_t
   }
   std::vector<Finding> findings;
   std::set<std::pair<MethodId, int>> explained;
+  std::map<Ownership, size_t> busy_lines;
   for (const auto& [nanoseconds, line] : dearest) {
     // That a line is busy is no news once a dearer finding has said why.
     bool is_news = explained.emplace(line->method, line->number).second || line->expense != Expense::Computing;
+    if (is_news && line->expense == Expense::Computing)
+      is_news = ++busy_lines[recording.catalog.ownership(line->method)] <= kMostBusyLines;
     if (is_news && findings.size() < kMostLines) findings.push_back(Wording(recording, notes, *line).finding());
   }
   return findings;

@@ -17,7 +17,7 @@ using B = Bytecode;
 constexpr size_t kLongestString = 40;
 
 std::string class_text(const ClassFile& file, PoolIndex index) {
-  return std::string(without_package(type_text(file.class_name(index))));
+  return std::string(simple_name(type_text(file.class_name(index))));
 }
 
 template <class T>
@@ -110,7 +110,11 @@ Listing::Listing(const Method& method) {
     if (slot.total() == 0) continue;
     Call& call = calls.emplace_back(
         Call{at.bci(), kind_of_call(*callee), constant_text(file, at.pool_index()), {}, slot.megamorphic_count()});
-    for (ReceiverCount seen : slot.receivers()) call.seen.push_back({name_seen(call.kind, seen), seen.count});
+    for (ReceiverCount seen : slot.receivers()) {
+      // Some entries of a reflective site name no member, and only count.
+      bool is_named = call.kind == Call::Kind::Dispatched || static_cast<int32_t>(seen.value) >= 0;
+      is_named ? call.seen.push_back({name_seen(call.kind, seen), seen.count}) : void(call.overflow += seen.count);
+    }
   }
   for (int i = 0; i < code.handler_count(); ++i) {
     Handler row = code.handler(i);

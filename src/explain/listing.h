@@ -5,8 +5,9 @@
 #include <vector>
 
 namespace ijen {
+class Class;
 class Method;
-}
+}  // namespace ijen
 
 namespace ijen::explain {
 

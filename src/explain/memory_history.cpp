@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
-#include "base/bits.h"
 #include "base/futex.h"
 #include "heap/statistics.h"
 
 namespace ijen::explain {
 namespace {
 
-// A census stops the program for about a nanosecond a byte. All of them together get a small share of the run.
-constexpr size_t kLargestCountedHeap = 256 * kMegabyte;
-constexpr int64_t kCensusAllowance = 60'000'000, kRunForEachCensusNanosecond = 100;
+// Walks of the heap stop the program. Together they get a small share of the run, and none is long.
+constexpr int64_t kFirstAllowance = 8'000'000, kRunForEachWalkNanosecond = 200, kLongestWalk = 100'000'000;
 
 MemoryHistory::Level level_of(int64_t time, const HeapUsage& heap, const Usage& metaspace) {
   return {time, heap.eden.used, heap.survivor.used, heap.old.used, metaspace.used};
@@ -35,23 +33,24 @@ void MemoryHistory::add_pause(Extent extent, Cause cause) {
   peak = std::max(peak, pause.before.weight());
 }
 
-void MemoryHistory::consider_census(int64_t elapsed) {
-  size_t used = heap_usage().used();
-  if (used < used_at_census_ + used_at_census_ / 2 || used > kLargestCountedHeap) return;
-  if (census_time_ + static_cast<int64_t>(used) > kCensusAllowance + elapsed / kRunForEachCensusNanosecond) return;
-  used_at_census_ = used;
-  Census census = Census::take(Census::Subject::Objects);
+void MemoryHistory::take_census(int64_t elapsed, Census::Subject subject) {
+  HeapUsage usage = heap_usage();
+  auto cost = static_cast<int64_t>(usage.old.used + usage.survivor.used);
+  bool may_walk = cost < kLongestWalk && census_time_ + cost < kFirstAllowance + elapsed / kRunForEachWalkNanosecond;
+  Census census = Census::take(may_walk ? Census::Method::Walk : Census::Method::Estimate, subject);
   census_time_ += monotonic_nanoseconds() - census.time;
-  if (census.bytes > fullest.bytes) fullest = std::move(census);
+  if (census.bytes >= fullest.bytes) {
+    fullest = std::move(census);
+  } else {
+    fullest.loaders = std::move(census.loaders);
+  }
 }
 
-void MemoryHistory::take_last_census() {
-  Census last = Census::take(Census::Subject::ObjectsAndLoaders);
-  if (last.bytes >= fullest.bytes) {
-    fullest = std::move(last);
-  } else {
-    fullest.loaders = std::move(last.loaders);
-  }
+void MemoryHistory::consider_census(int64_t elapsed) {
+  size_t used = heap_usage().used();
+  if (used < used_at_census_ + used_at_census_ / 2) return;
+  used_at_census_ = used;
+  take_census(elapsed, Census::Subject::Objects);
 }
 
 }  // namespace ijen::explain

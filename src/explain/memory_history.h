@@ -25,9 +25,9 @@ class MemoryHistory {
 
   void add_level();
   void add_pause(Extent extent, Cause cause);
-  // These two need the world stopped. The first counts the objects if the heap has grown and there is time for it.
+  // These two need the world stopped. The first counts the objects if the heap has grown by half.
   void consider_census(int64_t elapsed);
-  void take_last_census();
+  void take_last_census(int64_t elapsed) { take_census(elapsed, Census::Subject::ObjectsAndLoaders); }
 
   Thinned<Level, 600> levels;
   Thinned<Pause, 1200> pauses;
@@ -36,6 +36,8 @@ class MemoryHistory {
   Census fullest;  // With the loaders of the last.
 
  private:
+  void take_census(int64_t elapsed, Census::Subject subject);
+
   size_t used_at_census_ = 0;
   int64_t census_time_ = 0;
 };

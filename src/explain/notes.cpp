@@ -11,7 +11,7 @@ namespace {
 
 using ir::Verdict;
 
-constexpr size_t kMostCalls = 60;
+constexpr size_t kMostCalls = 40;
 
 bool is_call(const Choice& choice) { return choice.verdict <= Verdict::Intrinsic; }
 bool is_allocation(const Choice& choice) { return !choice.allocated.empty(); }
@@ -114,6 +114,7 @@ void Notes::add_decisions(MethodId method, std::vector<Note>& notes) {
       Note& note = notes.emplace_back(Note{bci, kind_of(*choice), state_of(choice->verdict)});
       note.subject = is_call(*choice) ? concat(callee.holder, '.', callee.name) : std::string(choice->allocated);
       note.reason = choice->reason;
+      note.callee = choice->callee;
       note.escape_route = choice->escape_route;
       if (choice->place.method != method) note.inside = choice->place;
       if (choice->escape) note.escape = unit->place_of(choice->escape);

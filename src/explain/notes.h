@@ -17,6 +17,7 @@ struct Note {
   std::string_view kind, state;
   std::string subject;
   std::string_view reason;
+  MethodId callee = 0;
   std::optional<Place> inside;  // Where it happens, if that is in library code that the instruction calls.
   std::optional<Place> escape;
   std::string_view escape_route;

@@ -173,7 +173,7 @@ void Profile::add_sample(const RawStack& stack) {
 
 void Profile::add_allocation(const RawStack& stack, std::string_view type, uint64_t bytes) {
   allocated_bytes += bytes;
-  decode(stack, 2 * kReach);
+  decode(stack, kReach + kReach / 2);
   if (frames_.empty() || !is_programs(stack.work)) return;
   cost_of(find_blame(true)).bytes += bytes;
   Allocation allocation{frames_[find_owner(0)].place, frames_[0].place, type};

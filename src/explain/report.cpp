@@ -110,7 +110,7 @@ void ReportWriter::write_memory() {
     write_moment("at_ms", std::min(census.time, recording_.end));
     json_.field("objects", census.objects);
     json_.field("bytes", census.bytes);
-    json_.field("complete", census.is_complete);
+    json_.field("estimate", census.is_estimate);
     json_.objects("classes", census.classes, [&](const Census::Population& population) {
       json_.field("name", population.type);
       json_.field("objects", population.objects);

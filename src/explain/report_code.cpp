@@ -10,7 +10,7 @@ namespace {
 
 // The report as a whole stays under 10 MB: methods are described, and then sources quoted, only up to these sizes.
 constexpr size_t kBytesWithDetails = 6 * kMegabyte, kBytesWithSources = 9 * kMegabyte;
-constexpr size_t kMostLibraryMethods = 300, kMostRoots = 4;
+constexpr size_t kMostLibraryMethods = 200, kMostRoots = 4;
 constexpr int kLinesBeforeMethod = 3;
 // A method's own time says more of it than that of its callees does.
 constexpr int64_t kCalleeDiscount = 20;
@@ -62,6 +62,7 @@ void ReportWriter::write_note(MethodId method, const Note& note) {
   json_.field("state", note.state);
   if (!note.subject.empty()) json_.field("subject", note.subject);
   if (!note.reason.empty()) json_.field("reason", note.reason);
+  if (note.kind == "call") json_.field("callee", index_of(note.callee));
   if (note.inside) json_.object("inside", [&] { write_place(*note.inside); });
   if (note.escape) json_.object("escapes_at", [&] { write_place(*note.escape); });
   if (!note.escape_route.empty()) json_.field("escapes_through", note.escape_route);

@@ -53,6 +53,8 @@ void install_sampler() {
   sigaction(SIGPROF, &action, nullptr);
 }
 
+void stop_sampler() { signal(SIGPROF, SIG_IGN); }
+
 SampleTimer::SampleTimer() {
   sigevent event = {};
   event.sigev_notify = SIGEV_THREAD_ID;

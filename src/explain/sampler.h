@@ -8,6 +8,7 @@
 namespace ijen::explain {
 
 void install_sampler();
+void stop_sampler();
 
 // Interrupts the thread that makes it whenever that has run for a little while. A thread that sleeps is left alone.
 class SampleTimer {

@@ -32,8 +32,8 @@ struct RawStack {
   RawFrame storage[kMostFrames];  // The newest first.
 };
 
-// Tells the interpreter and the stubs, by their names, from other code.
-void note_shared_code(std::string_view name, const uint8_t* code, size_t bytes);
+// Any machine code. The interpreter and the stubs are known by their names.
+void note_code(std::string_view name, const uint8_t* code, size_t bytes);
 
 void capture_interrupted(const Thread& thread, const void* signal_context, RawStack& stack);
 void capture_caller(const Thread& thread, RawStack& stack);  // For a thread that is in the VM.

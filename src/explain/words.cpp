@@ -42,6 +42,12 @@ void append_utf8(std::string& text, char32_t character) {
   while (more-- > 0) text += static_cast<char>(0x80 | (character >> 6 * more & 0x3F));
 }
 
+std::string plain_utf8(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) append_utf8(plain, take_character(text));
+  return plain;
+}
+
 std::string decimal_text(int64_t value, int places) {
   std::string digits = std::to_string(std::max<int64_t>(value, 0));
   digits.insert(0, std::max<ptrdiff_t>(places + 1 - std::ssize(digits), 0), '0');
@@ -71,10 +77,17 @@ std::string share_text(double part, double whole) {
   return concat(whole > 0 ? __builtin_lround(100 * part / whole) : 0, '%');
 }
 
+// The name of a hidden class ends with its address, which tells a reader nothing.
 std::string type_text(std::string_view internal_name) {
-  return internal_name.starts_with('[') ? source_type_name(internal_name) : replaced(internal_name, '/', '.');
+  if (internal_name.starts_with('[')) return source_type_name(internal_name);
+  return replaced(internal_name.substr(0, internal_name.rfind("+0x")), '/', '.');
 }
 
-std::string_view without_package(std::string_view class_name) { return class_name.substr(class_name.rfind('.') + 1); }
+// Anonymous and generated classes have no name of their own.
+std::string_view simple_name(std::string_view class_name) {
+  std::string_view name = class_name.substr(class_name.rfind('.') + 1), inner = name.substr(name.rfind('$') + 1);
+  bool is_named = !inner.empty() && inner[0] >= 'A' && inner[0] <= 'Z' && name.find("$$") == std::string_view::npos;
+  return is_named ? inner : name;
+}
 
 }  // namespace ijen::explain

@@ -11,6 +11,7 @@ namespace ijen::explain {
 // for itself, as in Latin-1, and half a surrogate pair for U+FFFD.
 char32_t take_character(std::string_view& text);
 void append_utf8(std::string& text, char32_t character);
+std::string plain_utf8(std::string_view text);
 
 std::string decimal_text(int64_t value, int places);  // Of value / 10^places.
 std::string count_text(uint64_t count);               // "1,200"
@@ -18,7 +19,7 @@ std::string size_text(uint64_t bytes);                // "1.2 MB"
 std::string duration_text(int64_t nanoseconds);       // "340 ms"
 std::string share_text(double part, double whole);    // "12%"
 
-std::string type_text(std::string_view internal_name);  // "[Lp/C;" gives "p.C[]"
-std::string_view without_package(std::string_view class_name);
+std::string type_text(std::string_view internal_name);      // "[Lp/C;" gives "p.C[]"
+std::string_view simple_name(std::string_view class_name);  // "p.C$D" gives "D"
 
 }  // namespace ijen::explain

@@ -9,7 +9,7 @@
 // [DESIGN] Events
 // What the VM does on a program's behalf is told to one observer, which exists only under -Xexplain. Without it an
 // event is a test of one pointer, on a path that is slow already, and generated code has no trace of it. Events come
-// from running threads, never from a safe region, and the observer neither collects nor throws.
+// from running threads, and but for `installed` never from a safe region; the observer neither collects nor throws.
 namespace ijen {
 
 class Class;

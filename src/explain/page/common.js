@@ -71,8 +71,13 @@ function percent(part, whole = report.run.processor_ms) {
   return share > 0 && share < 0.5 ? '<1%' : `${Math.round(share)}%`;
 }
 
-const simpleName = name => name.slice(name.lastIndexOf('.') + 1);
-const memberName = name => name.split('.').slice(-2).join('.');
+// Anonymous and generated classes have no name of their own.
+function simpleName(name) {
+  const unqualified = name.slice(name.lastIndexOf('.') + 1);
+  return (!unqualified.includes('$$') && /\$([A-Z][^$]*)$/.exec(unqualified)?.[1]) || unqualified;
+}
+
+const memberName = name => simpleName(name.slice(0, name.lastIndexOf('.'))) + name.slice(name.lastIndexOf('.'));
 const fileName = path => path.slice(path.lastIndexOf('/') + 1);
 
 function methodName(index) {

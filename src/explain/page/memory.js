@@ -35,8 +35,9 @@ function areaChart(levels, spaces, height, pauses) {
 function censusSection() {
   const {census} = report.memory;
   return section('What fills the heap',
-    `${counted(census.objects, 'object')} of ${size(census.bytes)} were alive at ${duration(census.at_ms)}, the most that any count found.`
-    + (census.complete ? '' : ' The count stopped before it had reached them all.'),
+    `At ${duration(census.at_ms)}, when it was fullest, ` + (census.estimate
+      ? `the old generation held about ${counted(census.objects, 'object')} of ${size(census.bytes)}. This is estimated from probes, and some may have been dead.`
+      : `${counted(census.objects, 'object')} of ${size(census.bytes)} were alive.`),
     h('.card.census', table(['Class', '', '>Objects', '>Size'], census.classes.slice(0, 15).map(type =>
       [h('code', type.name), bar(type.bytes, census.classes[0].bytes), count(type.objects), size(type.bytes)]))));
 }

@@ -1,34 +1,7 @@
 // What the VM did at an instruction: as a chip beside its line, and in sentences.
 
-// For each kind and state: the chip's tone, its label, and a sentence. `it` is the note's subject.
+// For each kind, in the order in which they are shown, and state: the chip's tone, its label, and a sentence. `it` is the note's subject.
 const NOTES = {
-  'inline-cache': {
-    monomorphic: ['plain', 'monomorphic', it => ['The inline cache for ', it, ' is monomorphic: it has seen one class.']],
-    polymorphic: ['mixed', 'polymorphic', (it, note) => ['The inline cache for ', it, ` is polymorphic: it has seen ${note.seen.length} classes.`]],
-    megamorphic: ['dear', 'megamorphic', it => ['The inline cache for ', it, ' is megamorphic: it is full, and other classes look their method up in a table.']],
-  },
-  call: {
-    inlined: ['good', 'inlined', it => [it, ' is inlined']],
-    intrinsic: ['good', 'intrinsic', it => [it, ' is built by the compiler itself']],
-    'not-inlined': ['mixed', 'not inlined', it => [it, ' is not inlined']],
-  },
-  allocation: {
-    scalars: ['good', 'scalars', it => [it, ' is replaced by scalars']],
-    stack: ['good', 'on the stack', it => [it, ' is on the stack']],
-    heap: ['dear', 'on the heap', it => [it, ' is on the heap']],
-  },
-  allocated: {
-    sampled: ['plain', '', (it, note) => [`About ${size(note.bytes)} of `, it, ' was allocated here, in all tiers together.']],
-  },
-  lock: {removed: ['good', 'lock removed', () => ['The lock is removed']]},
-  check: {
-    removed: ['good', 'check removed', () => ['A bounds check is removed']],
-    hoisted: ['good', 'check hoisted', () => ['A check is moved out of the loop']],
-  },
-  deoptimization: {
-    deoptimized: ['mixed', 'deoptimized', (it, note) => [`Optimized code was given up here${note.count > 1 ? ` ${count(note.count)} times` : ''}`]],
-    refused: ['dear', 'never optimized', () => ['The method is never optimized']],
-  },
   handler: {
     caught: ['mixed', '', (it, note) => [it ? ['The handler for ', it] : 'This finally block', ` caught ${counted(note.count, 'throw')}, `,
       `which unwound ${counted(note.frames_unwound, 'frame')} on the way.`]],
@@ -39,6 +12,33 @@ const NOTES = {
     accessor: ['mixed', 'field accessor', it => [it, ' goes through the library’s accessor for the field.']],
     inlined: ['good', 'inlined reflection', it => [it, ' is inlined: the code tests which member it has, and reaches it directly.']],
   },
+  'inline-cache': {
+    monomorphic: ['plain', 'monomorphic', it => ['The inline cache for ', it, ' is monomorphic: it has seen one class.']],
+    polymorphic: ['mixed', 'polymorphic', (it, note) => ['The inline cache for ', it, ` is polymorphic: it has seen ${note.seen.length} classes.`]],
+    megamorphic: ['dear', 'megamorphic', it => ['The inline cache for ', it, ' is megamorphic: it is full, and other classes look their method up in a table.']],
+  },
+  allocation: {
+    scalars: ['good', 'scalars', it => [it, ' is replaced by scalars']],
+    stack: ['good', 'on the stack', it => [it, ' is on the stack']],
+    heap: ['dear', 'on the heap', it => [it, ' is on the heap']],
+  },
+  allocated: {
+    sampled: ['plain', '', (it, note) => [`About ${size(note.bytes)} of `, it, ' was allocated here, in all tiers together.']],
+  },
+  lock: {removed: ['good', 'lock removed', () => ['The lock is removed']]},
+  call: {
+    inlined: ['good', 'inlined', (it, note) => note.targets ? [`${note.targets} targets of this call are inlined.`] : [it, ' is inlined']],
+    intrinsic: ['good', 'intrinsic', it => [it, ' is built by the compiler itself']],
+    'not-inlined': ['mixed', 'not inlined', it => [it, ' is not inlined']],
+  },
+  deoptimization: {
+    deoptimized: ['mixed', 'deoptimized', (it, note) => [`Optimized code was given up here${note.count > 1 ? ` ${count(note.count)} times` : ''}`]],
+    refused: ['dear', 'never optimized', () => ['The method is never optimized']],
+  },
+  check: {
+    removed: ['good', 'check removed', () => ['A bounds check is removed']],
+    hoisted: ['good', 'check hoisted', () => ['A check is moved out of the loop']],
+  },
 };
 
 const isAboutClass = note => ['allocation', 'allocated', 'handler'].includes(note.kind);
@@ -48,9 +48,18 @@ function leadingNotes(notes) {
   return [...groupBy(notes, note => `${note.bci} ${note.kind} ${note.subject}`).values()].map(alike => alike[0]);
 }
 
+// Chips are for what a reader would not take for granted. The rest waits until the line is chosen.
+function isWorthChip(note) {
+  const FEWEST_CALLS = 20;
+  if (note.kind === 'allocated') return note.bytes * 200 > report.memory.allocated;
+  if (note.kind === 'inline-cache') return sum(note.seen ?? [], share => share.count) >= FEWEST_CALLS;
+  return note.kind !== 'check' && !(note.kind === 'call' && note.state !== 'not-inlined' && note.subject.endsWith('.<init>'));
+}
+
+const byImportance = notes => Object.keys(NOTES).flatMap(kind => notes.filter(note => note.kind === kind));
+
 function chips(notes) {
-  const isWorthChip = note => note.kind !== 'allocated' || note.bytes * 200 > report.memory.allocated;
-  const groups = groupBy(leadingNotes(notes).filter(isWorthChip), note => `${note.kind} ${note.state}`);
+  const groups = groupBy(byImportance(leadingNotes(notes)).filter(isWorthChip), note => `${note.kind} ${note.state}`);
   return [...groups.values()].map(alike => {
     const {kind, state, subject} = alike[0];
     let [tone, label] = NOTES[kind][state];
@@ -63,8 +72,10 @@ function chips(notes) {
 }
 
 function sharesOf(note) {
-  const shares = (note.seen ?? []).map(({name, count}) => [note.kind === 'reflection' ? memberName(name) : simpleName(name), count]);
-  if (note.count) shares.push(['others', note.count]);
+  const SHOWN = 6, seen = note.seen ?? [], rest = seen.length > SHOWN + 1 ? seen.slice(SHOWN) : [];
+  const shares = seen.slice(0, seen.length - rest.length).map(({name, count}) => [note.kind === 'reflection' ? memberName(name) : simpleName(name), count]);
+  if (rest.length) shares.push([`${rest.length} more`, sum(rest, share => share.count)]);
+  if (note.count) shares.push(['not cached', note.count]);
   const whole = sum(shares, share => share[1]);
   return h('.shares', shares.map(([name, calls]) => [h('code', name), bar(calls, whole), h('span', percent(calls, whole))]));
 }
@@ -81,20 +92,28 @@ function noteItem(note, isLeading) {
     isAboutClass(note) ? note.subject.split(' | ').map(simpleName).join(' | ') : memberName(note.subject));
   const escapes = note.escapes_through || note.escapes_at;
   return h(`li.note.${tone}${isLeading ? '' : '.lesser'}`,
-    h('p', sentence(subject, note), note.reason && `: ${note.reason}.`,
+    h('p', sentence(subject, note), note.reason && (note.escapes_through && note.state === 'heap' ? '.' : `: ${note.reason}.`),
       note.inside && [' This happens in ', placeLink(note.inside, methodName(note.inside.method)), '.'],
       escapes && [' It escapes', note.escapes_through && ` through ${note.escapes_through}`, note.escapes_at && [' at ', placeLink(note.escapes_at)], '.']),
     note.seen && sharesOf(note),
     note.calls && isLeading && inliningTree(note.calls),
-    note.compiled_into && h('p.context', 'In the code of ', note.compiled_into.map((method, i) => [i > 0 && ', ', methodLink(method)]),
-      note.compiled_ms > 0 && `, which ran for ${duration(note.compiled_ms)}`));
+    note.compiled_into && h('p.context', 'Compiled into ', note.compiled_into.map((method, i) => [i > 0 && ', ', methodLink(method)]),
+      note.compiled_ms > 0 && ` · ${duration(note.compiled_ms)}`));
+}
+
+// The targets of one call that were all inlined are one note, with a tree.
+function mergedTargets(alike) {
+  if (alike.length === 1) return alike[0];
+  const calls = alike.flatMap(note => [{...note, depth: 1, method: note.callee}, ...(note.calls ?? []).map(call => ({...call, depth: call.depth + 1}))]);
+  return {...alike[0], subject: undefined, reason: undefined, targets: alike.length, calls};
 }
 
 function noteList(notes) {
   const leading = new Set(leadingNotes(notes));
+  const matters = groupBy(byImportance([...leading]), note => note.kind === 'call' && note.state === 'inlined' ? note.bci : note);
   const lesser = notes.filter(note => !leading.has(note));
   return [
-    h('ul.notes', [...leading].map(note => noteItem(note, true))),
+    h('ul.notes', [...matters.values()].map(alike => noteItem(mergedTargets(alike), true))),
     lesser.length > 0 && h('details', h('summary', `${counted(lesser.length, 'more note')}, mostly on cooler code`),
       h('ul.notes', lesser.map(note => noteItem(note, false)))),
   ];

@@ -30,7 +30,9 @@ function highlighted(line, indent = 0) {
     if (!style) continue;
     parts.push(text.slice(end, match.index), h(`span.${style}`, text.slice(Math.max(end, match.index), end = match.index + match[0].length)));
   }
-  return h('code.text', parts, text.slice(end));
+  const element = h('code.text', parts, text.slice(end));
+  element.style.setProperty('--hang', `${Math.min(/^ */.exec(line.text)[0].length + 4, 20)}ch`);
+  return element;
 }
 
 const hasSource = method => linesOf(report.files[report.methods[method].file]).has(codeOf.get(method).bytecode[0].line);
@@ -85,7 +87,7 @@ function inspection(row, isSource) {
 function methodList(current) {
   const isOwn = code => report.methods[code.method].owner === 'own';
   const timeOf = code => report.methods[code.method][isOwn(code) ? 'ms' : 'self_ms'] ?? 0;
-  const listed = report.code.filter(code => code.method === current || report.methods[code.method].ms || code.notes.length)
+  const listed = report.code.filter(code => code.method === current || timeOf(code) || (report.methods[code.method].owner !== 'jdk' && code.notes.length))
     .sort((a, b) => isOwn(b) - isOwn(a) || timeOf(b) - timeOf(a));
   const entry = code => h('a', {href: `#source/${code.method}`, 'data-method': code.method, title: report.methods[code.method].class},
     h('code', methodName(code.method)), h('span', timeOf(code) > 0 && percent(timeOf(code))));
@@ -109,7 +111,7 @@ function sourcePane(method) {
       {'data-number': row.number, onclick: () => { if (target && getSelection().isCollapsed) location.hash = target; }},
       h('span.heat', row.ms > 0 && [h('i', {style: {width: width(row.ms, hottest)}}), h('span', percent(row.ms))]),
       h(first ? 'a.number' : 'span.number', {href: target}, String(row.number)),
-      h('span.content', row.text, chips(row.notes)));
+      h('span.content', row.text, h('span.chips', chips(row.notes))));
   });
   const title = isSource ? h('code', report.files[file].path)
     : [h('code', `${holder}.${name}`, h('span.quiet', descriptor)),

@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include "runtime/code_space.h"
+#include "runtime/lasting.h"
 #include "runtime/optimized_code.h"
 #include "runtime/unoptimized_frame.h"
 
@@ -20,9 +21,12 @@ struct CodeRange {
   bool contains(const uint8_t* pc) const { return static_cast<size_t>(pc - start) < bytes; }
 };
 CodeRange interpreter, stubs;
+std::atomic<uintptr_t> end_of_code{0};
 
-// With room to look at the bytes around it.
-bool is_inside_code(const uint8_t* pc) { return is_generated_code(pc - 8) && is_generated_code(pc + 8); }
+// The bytes just around it can then be read.
+bool is_inside_code(const uint8_t* pc) {
+  return is_generated_code(pc - 8) && reinterpret_cast<uintptr_t>(pc) < end_of_code.load(std::memory_order_relaxed);
+}
 
 bool is_java_return_address(const uint8_t* pc) {
   return is_inside_code(pc) && !stubs.contains(pc) &&
@@ -30,7 +34,8 @@ bool is_java_return_address(const uint8_t* pc) {
 }
 
 bool is_in_metaspace(uint32_t address) {
-  return address >= address_map::kMetaspace && address < address_map::kFixedSpace - sizeof(Class);
+  uintptr_t end = startup_cache != nullptr ? lasting::kEnd : address_map::kLasting;
+  return address >= address_map::kMetaspace && address < end - sizeof(Class);
 }
 
 // All of the metaspace can be read, and what is freed there is zeroed.
@@ -117,7 +122,9 @@ class Capture {
 
 }  // namespace
 
-void note_shared_code(std::string_view name, const uint8_t* code, size_t bytes) {
+void note_code(std::string_view name, const uint8_t* code, size_t bytes) {
+  uintptr_t end = reinterpret_cast<uintptr_t>(code) + bytes, known = end_of_code;
+  while (known < end && !end_of_code.compare_exchange_weak(known, end)) continue;
   if (name == "interpreter") interpreter = {code, bytes};
   if (name == "stubs") stubs = {code, bytes};
 }
