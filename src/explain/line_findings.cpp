@@ -10,7 +10,7 @@
 namespace ijen::explain {
 namespace {
 
-constexpr size_t kMostLines = 40, kMostBusyLines = 2;
+constexpr size_t kMostBusyLines = 2;
 
 struct Remedy {
   std::string_view callee;  // The start of its qualified name.
@@ -23,8 +23,6 @@ constexpr std::string_view kSearchesList =
 constexpr std::string_view kUnbuffered =
     "Each call goes to the operating system. Put a buffered stream or writer in between, and flush it once.";
 constexpr Remedy kRemedies[] = {
-    {"java.lang.StringConcatHelper.",
-     "Each + copies both strings. If one of them grows in a loop, append to a StringBuilder."},
     {"java.lang.String.format", "This parses its format on every call. Join the parts with + or a StringBuilder."},
     {"java.lang.String.matches", kCompileOnce},
     {"java.lang.String.replaceAll", kCompileOnce},
@@ -60,11 +58,10 @@ Key largest(const std::map<Key, Amount>& amounts) {
 // All that one line spent in one way.
 struct Line {
   Expense expense;
-  MethodId method;
   int number;
   int64_t nanoseconds = 0, collecting = 0;  // The first includes the second.
   uint64_t bytes = 0;
-  std::map<int, int64_t> by_bci;
+  std::map<Place, int64_t> by_place;
   std::map<MethodId, int64_t> by_callee, by_site;
 };
 
@@ -74,16 +71,16 @@ class Wording {
       : recording_(recording),
         catalog_(recording.catalog),
         line_(line),
-        place_{line.method, largest(line.by_bci)},
+        place_(largest(line.by_place)),
         callee_(largest(line.by_callee)),
         site_(largest(line.by_site)),
-        notes_(notes.of(line.method)) {
-    std::erase_if(notes_, [&](const Note& note) { return catalog_.line_of({line.method, note.bci}) != line.number; });
+        notes_(notes.of(place_.method)) {
+    std::erase_if(notes_, [&](const Note& note) { return catalog_.line_of({place_.method, note.bci}) != line.number; });
   }
 
   Finding finding() {
     Finding finding = describe();
-    finding.ownership = catalog_.ownership(line_.method);
+    finding.ownership = catalog_.ownership(place_.method);
     finding.place = place_;
     finding.nanoseconds = line_.nanoseconds;
     if (line_.expense != Expense::Allocating && line_.collecting * 10 > line_.nanoseconds) {
@@ -105,6 +102,9 @@ class Wording {
       case Expense::Allocating: return allocating();
       case Expense::Throwing: return throwing();
       case Expense::Reflecting: return reflecting();
+      case Expense::Joining:
+        return say("concatenation", "Joining strings", "Each + makes a new string, and copies all of its parts there.",
+                   "If one of the parts grows in a loop, append to a StringBuilder instead.");
       case Expense::Locking:
         return say("lock", "Taking and releasing a lock",
                    "The optimizer could not show that no other thread sees the object, so each entry and exit takes an "
@@ -130,8 +130,8 @@ class Wording {
   }
 
   Finding computing() {
-    Profile::Time time = recording_.profile.time_of(line_.method);
-    return say("hot-line", concat("A busy line in ", catalog_[line_.method].short_name()),
+    Profile::Time time = recording_.profile.time_of(place_.method);
+    return say("hot-line", concat("A busy line in ", catalog_[place_.method].short_name()),
                time.unoptimized * 2 > time.self
                    ? "Most of this method's time came before it was optimized."
                    : "The time goes to the line's own arithmetic, branches and memory accesses, in optimized code.",
@@ -143,14 +143,14 @@ class Wording {
     std::string name = concat(callee.holder, '.', callee.name);
     const Remedy* remedy = std::find_if(std::begin(kRemedies), std::end(kRemedies),
                                         [&](const Remedy& known) { return name.starts_with(known.callee); });
-    std::string detail =
-        site_ == callee_
-            ? "The time is spent in that method itself."
-            : concat("The largest part, ",
-                     share_text(line_.by_site.contains(site_) ? line_.by_site.at(site_) : 0, line_.nanoseconds),
-                     ", is spent in ", catalog_[site_].short_name(), '.');
-    return say("library-call", remedy == kRemedies ? "Joining strings" : concat("Calling ", callee.short_name()),
-               detail,
+    std::string detail = site_ == callee_
+                             ? "The time is spent in that method itself."
+                             : concat("The largest part, ", share_text(line_.by_site.at(site_), line_.nanoseconds),
+                                      ", is spent in ", catalog_[site_].short_name(), '.');
+    if (int64_t whole = recording_.profile.time_of(place_).total; whole > 2 * line_.nanoseconds) {
+      detail += concat(" With all that is called further in, it takes ", duration_text(whole), '.');
+    }
+    return say("library-call", concat("Calling ", callee.short_name()), detail,
                remedy != std::end(kRemedies) ? remedy->advice
                                              : "Call it less often or with less data, or keep results that repeat.");
   }
@@ -239,53 +239,64 @@ class Wording {
   std::vector<Note> notes_;
 };
 
-}  // namespace
+// A line is known by its file, if it has one, so that copies of a class in several loaders add up.
+using LineKey = std::pair<const void*, int>;
 
-std::vector<Finding> find_dear_lines(Recording& recording, Notes& notes, int64_t least_nanoseconds) {
+LineKey key_of(Catalog& catalog, Place place) {
+  const MethodRecord& record = catalog[place.method];
+  int number = catalog.line_of(place);
+  return {record.file != nullptr && number != 0 ? static_cast<const void*>(record.file) : &record, number};
+}
+
+using Lines = std::map<std::tuple<Expense, LineKey, MethodId>, Line>;
+
+Lines add_up_lines(Recording& recording) {
   const Profile& profile = recording.profile;
   // Whoever fills the heap brings on its collections.
   double collecting_per_byte =
       static_cast<double>(profile.unrequested_collections) / static_cast<double>(profile.allocated_bytes + 1);
-  std::map<std::tuple<Expense, MethodId, int, MethodId>, Line> by_key;
+  Lines lines;
   // Backwards, so that a line is known to throw by the time that its allocation of the exception comes.
   for (auto entry = profile.costs.rbegin(); entry != profile.costs.rend(); ++entry) {
-    auto [blame, cost] = std::pair<Profile::Blame, Profile::Cost>(*entry);
-    int number = recording.catalog.line_of(blame.owner);
-    if (blame.expense == Expense::Allocating && by_key.contains({Expense::Throwing, blame.owner.method, number, 0})) {
-      blame = {Expense::Throwing, blame.owner};
-    }
-    // The steps of one concatenation, say, are one call to the user. Different classes' methods are not.
-    MethodId callee =
-        blame.expense == Expense::Calling && !recording.catalog[blame.callee].holder.ends_with("ConcatHelper")
-            ? blame.callee
-            : 0;
-    Line& line = by_key
-                     .try_emplace({blame.expense, blame.owner.method, number, callee},
-                                  Line{blame.expense, blame.owner.method, number})
-                     .first->second;
+    const auto& [blame, cost] = *entry;
+    if (blame.owner.method == 0) continue;
+    LineKey key = key_of(recording.catalog, blame.owner);
+    bool is_thrown = blame.expense == Expense::Allocating && lines.contains({Expense::Throwing, key, 0});
+    Expense expense = is_thrown ? Expense::Throwing : blame.expense;
+    MethodId callee = expense == Expense::Calling ? blame.callee : 0;
+    Line& line = lines.try_emplace({expense, key, callee}, Line{expense, key.second}).first->second;
     auto collecting = static_cast<int64_t>(collecting_per_byte * static_cast<double>(cost.bytes));
     int64_t nanoseconds = cost.nanoseconds + collecting;
     line.nanoseconds += nanoseconds;
     line.collecting += collecting;
     line.bytes += cost.bytes;
-    line.by_bci[blame.owner.bci] += nanoseconds;
-    if (blame.site.method == 0) continue;
+    line.by_place[blame.owner] += nanoseconds;
+    if (is_thrown) continue;
     line.by_callee[blame.callee] += nanoseconds;
     line.by_site[blame.site.method] += nanoseconds;
   }
-  std::multimap<int64_t, const Line*, std::greater<>> dearest;
-  for (const auto& [key, line] : by_key) {
-    if (line.nanoseconds >= least_nanoseconds && line.method != 0) dearest.emplace(line.nanoseconds, &line);
+  return lines;
+}
+
+}  // namespace
+
+std::vector<Finding> find_dear_lines(Recording& recording, Notes& notes, int64_t least_nanoseconds) {
+  Lines lines = add_up_lines(recording);
+  std::multimap<int64_t, const Lines::value_type*, std::greater<>> dearest;
+  for (const auto& entry : lines) {
+    if (entry.second.nanoseconds >= least_nanoseconds) dearest.emplace(entry.second.nanoseconds, &entry);
   }
   std::vector<Finding> findings;
-  std::set<std::pair<MethodId, int>> explained;
+  std::set<LineKey> explained;
   std::map<Ownership, size_t> busy_lines;
-  for (const auto& [nanoseconds, line] : dearest) {
+  for (const auto& [nanoseconds, entry] : dearest) {
+    Finding finding = Wording(recording, notes, entry->second).finding();
     // That a line is busy is no news once a dearer finding has said why.
-    bool is_news = explained.emplace(line->method, line->number).second || line->expense != Expense::Computing;
-    if (is_news && line->expense == Expense::Computing)
-      is_news = ++busy_lines[recording.catalog.ownership(line->method)] <= kMostBusyLines;
-    if (is_news && findings.size() < kMostLines) findings.push_back(Wording(recording, notes, *line).finding());
+    bool is_new_line = explained.insert(std::get<LineKey>(entry->first)).second;
+    if (entry->second.expense != Expense::Computing ||
+        (is_new_line && ++busy_lines[finding.ownership] <= kMostBusyLines)) {
+      findings.push_back(std::move(finding));
+    }
   }
   return findings;
 }

@@ -7,6 +7,7 @@
 #include "explain/words.h"
 #include "runtime/constant_pool.h"
 #include "runtime/feedback.h"
+#include "runtime/member_shape.h"
 #include "runtime/reflective_sites.h"
 
 namespace ijen::explain {
@@ -111,8 +112,7 @@ Listing::Listing(const Method& method) {
     Call& call = calls.emplace_back(
         Call{at.bci(), kind_of_call(*callee), constant_text(file, at.pool_index()), {}, slot.megamorphic_count()});
     for (ReceiverCount seen : slot.receivers()) {
-      // Some entries of a reflective site name no member, and only count.
-      bool is_named = call.kind == Call::Kind::Dispatched || static_cast<int32_t>(seen.value) >= 0;
+      bool is_named = call.kind == Call::Kind::Dispatched || !MemberShape::is_shape(seen.value);
       is_named ? call.seen.push_back({name_seen(call.kind, seen), seen.count}) : void(call.overflow += seen.count);
     }
   }

@@ -38,6 +38,13 @@ const Method* code_of(const MethodRecord& record) {
 
 bool allocates(B bytecode) { return in_range(bytecode, B::new_, B::anewarray) || bytecode == B::multianewarray; }
 
+bool joins_strings(const Method* method, int bci) {
+  if (method == nullptr) return false;
+  Instruction instruction(method->code().bytes(), bci);
+  return instruction.raw_bytecode() == B::invokedynamic &&
+         method->origin().file->member(instruction.pool_index()).name.starts_with("makeConcat");
+}
+
 bool locks(const Method& method, int bci, B bytecode) {
   return in_range(bytecode, B::monitorenter, B::monitorexit) ||
          (method.is_synchronized() && (bci == 0 || in_range(bytecode, B::ireturn, B::return_)));
@@ -125,6 +132,7 @@ Profile::Blame Profile::find_blame(bool is_allocation) {
   }
   size_t owner = find_owner(0);
   if (owner > 0 && record(owner - 1).role == Role::Reflects) return blame(Expense::Reflecting, 0);
+  if (joins_strings(code_of(record(owner)), frames_[owner].place.bci)) return blame(Expense::Joining, 0);
   if (const Method* method = code_of(record(0))) {
     int bci = frames_[0].place.bci;
     auto bytecode = static_cast<B>(method->code().bytes()[bci]);

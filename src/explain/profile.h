@@ -11,7 +11,17 @@
 namespace ijen::explain {
 
 // Why a sample's time was spent.
-enum class Expense : uint8_t { Computing, Calling, Dispatching, Allocating, Throwing, Reflecting, Locking, Collecting };
+enum class Expense : uint8_t {
+  Computing,
+  Calling,
+  Joining,
+  Dispatching,
+  Allocating,
+  Throwing,
+  Reflecting,
+  Locking,
+  Collecting
+};
 
 // Adds up samples of time and of allocation: by call path, by instruction, and by whose fault they are.
 class Profile {

@@ -11,6 +11,7 @@ namespace {
 // The report as a whole stays under 10 MB: methods are described, and then sources quoted, only up to these sizes.
 constexpr size_t kBytesWithDetails = 6 * kMegabyte, kBytesWithSources = 9 * kMegabyte;
 constexpr size_t kMostLibraryMethods = 200, kMostRoots = 4;
+constexpr size_t kMostCopies = 2;  // Of one method, in different loaders.
 constexpr int kLinesBeforeMethod = 3;
 // A method's own time says more of it than that of its callees does.
 constexpr int64_t kCalleeDiscount = 20;
@@ -49,7 +50,9 @@ std::vector<MethodId> ReportWriter::choose_methods(std::span<const Finding> find
     if (finding.place) chosen.push_back(finding.place->method);
   }
   size_t of_library = 0;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, size_t> copies;
   for (const auto& [rank, id] : ranked) {
+    if (++copies[{catalog_[id].holder, catalog_[id].name, catalog_[id].descriptor}] > kMostCopies) continue;
     if (rank.first || ++of_library <= kMostLibraryMethods) chosen.push_back(id);
   }
   return chosen;

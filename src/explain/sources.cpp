@@ -8,6 +8,7 @@
 #include "base/option_parser.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "explain/words.h"
 
 namespace ijen::explain {
 namespace {
@@ -51,11 +52,22 @@ bool is_source_name(std::string_view name) {
          name.find('\0') == std::string_view::npos;
 }
 
+// take_character reads UTF-8 and Latin-1. A byte-order mark says whether it is UTF-16 instead.
+std::string decoded(const std::vector<uint8_t>& bytes) {
+  std::string text(bytes.begin(), bytes.end());
+  bool is_big_endian = text.starts_with("\xFE\xFF");
+  if (!is_big_endian && !text.starts_with("\xFF\xFE")) return text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  text.clear();
+  for (size_t i = 2; i + 1 < bytes.size(); i += 2) {
+    append_utf8(text, is_big_endian ? read_u16(&bytes[i]) : __builtin_bswap16(read_u16(&bytes[i])));
+  }
+  return text;
+}
+
 bool read(PathEntry& place, const std::string& path, SourceFile& file) {
   std::vector<uint8_t> bytes;
   if (!is_source_name(path) || !place.read(path, bytes) || bytes.size() > kLargestFile) return false;
-  file.text.assign(bytes.begin(), bytes.end());
-  if (file.text.starts_with("\xEF\xBB\xBF")) file.text.erase(0, 3);
+  file.text = decoded(bytes);
   file.found_in = place.path();
   return true;
 }

@@ -78,6 +78,7 @@ function simpleName(name) {
 }
 
 const memberName = name => simpleName(name.slice(0, name.lastIndexOf('.'))) + name.slice(name.lastIndexOf('.'));
+const className = name => h('code', name.split(/(?<=\.)/).map(part => [part, h('wbr')]));
 const fileName = path => path.slice(path.lastIndexOf('/') + 1);
 
 function methodName(index) {

@@ -39,7 +39,7 @@ function censusSection() {
       ? `the old generation held about ${counted(census.objects, 'object')} of ${size(census.bytes)}. This is estimated from probes, and some may have been dead.`
       : `${counted(census.objects, 'object')} of ${size(census.bytes)} were alive.`),
     h('.card.census', table(['Class', '', '>Objects', '>Size'], census.classes.slice(0, 15).map(type =>
-      [h('code', type.name), bar(type.bytes, census.classes[0].bytes), count(type.objects), size(type.bytes)]))));
+      [className(type.name), bar(type.bytes, census.classes[0].bytes), count(type.objects), size(type.bytes)]))));
 }
 
 function loaderRow(loader) {

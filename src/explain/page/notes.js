@@ -23,7 +23,7 @@ const NOTES = {
     heap: ['dear', 'on the heap', it => [it, ' is on the heap']],
   },
   allocated: {
-    sampled: ['plain', '', (it, note) => [`About ${size(note.bytes)} of `, it, ' was allocated here, in all tiers together.']],
+    sampled: ['plain', '', (it, note) => [`About ${size(note.bytes)} was allocated here or in the library code that this calls, in all tiers together.`]],
   },
   lock: {removed: ['good', 'lock removed', () => ['The lock is removed']]},
   call: {
@@ -43,9 +43,10 @@ const NOTES = {
 
 const isAboutClass = note => ['allocation', 'allocated', 'handler'].includes(note.kind);
 
-// A line may be compiled into many callers. The first note on each matter is about the hottest of them.
+// A line may be compiled into many callers. On each matter, the notes about the hottest of them come first.
 function leadingNotes(notes) {
-  return [...groupBy(notes, note => `${note.bci} ${note.kind} ${note.subject}`).values()].map(alike => alike[0]);
+  return [...groupBy(notes, note => `${note.bci} ${note.kind} ${note.kind === 'deoptimization' ? note.reason : note.subject}`).values()]
+    .flatMap(alike => alike.filter(note => note.compiled_into?.[0] === alike[0].compiled_into?.[0]));
 }
 
 // Chips are for what a reader would not take for granted. The rest waits until the line is chosen.
@@ -81,9 +82,11 @@ function sharesOf(note) {
 }
 
 function inliningTree(calls) {
-  return h('ul.tree', calls.map(call =>
+  const SHOWN = 8, rest = calls.length > SHOWN + 2 ? calls.slice(SHOWN) : [];
+  const list = rows => h('ul.tree', rows.map(call =>
     h(`li.${NOTES.call[call.state][0]}`, {style: {marginLeft: `${call.depth - 1}em`}}, methodLink(call.method),
       call.state !== 'inlined' && h('span.quiet', call.reason ? ` not inlined: ${call.reason}` : ' intrinsic'))));
+  return [list(calls.slice(0, calls.length - rest.length)), rest.length > 0 && h('details', h('summary', `${rest.length} more`), list(rest))];
 }
 
 function noteItem(note, isLeading) {
@@ -101,19 +104,31 @@ function noteItem(note, isLeading) {
       note.compiled_ms > 0 && ` · ${duration(note.compiled_ms)}`));
 }
 
-// The targets of one call that were all inlined are one note, with a tree.
-function mergedTargets(alike) {
+// All that a line allocates is one note, with shares; and the inlined targets of one call are one, with a tree.
+function matterOf(note) {
+  if (note.kind === 'allocated') return note.kind;
+  return note.kind === 'call' && note.state === 'inlined' ? note.bci : note;
+}
+
+function merged(alike) {
+  if (alike[0].kind === 'allocated') {
+    const seen = [...groupBy(alike, note => note.subject)].map(([name, notes]) => ({name, count: sum(notes, note => note.bytes)}));
+    return {...alike[0], bytes: sum(seen, share => share.count), seen: seen.sort((a, b) => b.count - a.count)};
+  }
   if (alike.length === 1) return alike[0];
-  const calls = alike.flatMap(note => [{...note, depth: 1, method: note.callee}, ...(note.calls ?? []).map(call => ({...call, depth: call.depth + 1}))]);
-  return {...alike[0], subject: undefined, reason: undefined, targets: alike.length, calls};
+  // A lambda's class only leads to its body.
+  const calls = alike.flatMap(({callee, subject, state, calls = []}) => subject.includes('$$Lambda') && calls.length ? calls
+    : [{depth: 1, method: callee, state}, ...calls.map(call => ({...call, depth: call.depth + 1}))]);
+  const targets = new Set(alike.map(note => note.callee)).size;
+  return targets === 1 ? alike[0] : {...alike[0], subject: undefined, reason: undefined, targets, calls};
 }
 
 function noteList(notes) {
   const leading = new Set(leadingNotes(notes));
-  const matters = groupBy(byImportance([...leading]), note => note.kind === 'call' && note.state === 'inlined' ? note.bci : note);
+  const matters = groupBy(byImportance([...leading]), matterOf);
   const lesser = notes.filter(note => !leading.has(note));
   return [
-    h('ul.notes', [...matters.values()].map(alike => noteItem(mergedTargets(alike), true))),
+    h('ul.notes', [...matters.values()].map(alike => noteItem(merged(alike), true))),
     lesser.length > 0 && h('details', h('summary', `${counted(lesser.length, 'more note')}, mostly on cooler code`),
       h('ul.notes', lesser.map(note => noteItem(note, false)))),
   ];

@@ -85,14 +85,17 @@ function inspection(row, isSource) {
 }
 
 function methodList(current) {
-  const isOwn = code => report.methods[code.method].owner === 'own';
-  const timeOf = code => report.methods[code.method][isOwn(code) ? 'ms' : 'self_ms'] ?? 0;
-  const listed = report.code.filter(code => code.method === current || timeOf(code) || (report.methods[code.method].owner !== 'jdk' && code.notes.length))
-    .sort((a, b) => isOwn(b) - isOwn(a) || timeOf(b) - timeOf(a));
-  const entry = code => h('a', {href: `#source/${code.method}`, 'data-method': code.method, title: report.methods[code.method].class},
-    h('code', methodName(code.method)), h('span', timeOf(code) > 0 && percent(timeOf(code))));
-  const list = h('.methods', [...groupBy(listed, isOwn)].map(([own, codes]) =>
-    [h('h3', own ? 'Yours, with calls' : 'Others, by own time'), codes.map(entry)]));
+  const titles = {own: 'Yours, with calls', program: 'Program, by own time', jdk: 'JDK, by own time'};
+  const ownerOf = code => report.methods[code.method].owner;
+  const timeOf = code => report.methods[code.method][ownerOf(code) === 'own' ? 'ms' : 'self_ms'] ?? 0;
+  const groups = groupBy(report.code.filter(code => code.method === current || timeOf(code) || (ownerOf(code) !== 'jdk' && code.notes.length))
+    .sort((a, b) => timeOf(b) - timeOf(a)), ownerOf);
+  const entry = code => {
+    const {class: holder, name} = report.methods[code.method];
+    return h('a', {href: `#source/${code.method}`, 'data-method': code.method, title: `${holder}.${name}`},
+      h('code.holder', simpleName(holder)), h('code', `.${name}`), h('span', timeOf(code) > 0 && percent(timeOf(code))));
+  };
+  const list = h('.methods', Object.entries(titles).map(([owner, title]) => groups.has(owner) && [h('h3', title), groups.get(owner).map(entry)]));
   const filter = event => list.querySelectorAll('a').forEach(link => {
     link.hidden = !link.textContent.toLowerCase().includes(event.target.value.toLowerCase());
   });
@@ -142,7 +145,7 @@ function sourceView() {
     sidebar.open = !narrowScreen.matches;
     narrowScreen.matches ? row.element.after(inspector) : view.append(inspector);
     const {top, bottom} = row.element.getBoundingClientRect();
-    if (top < 110 || bottom > innerHeight - 40) row.element.scrollIntoView({block: 'center'});
+    if (top < 110 || bottom > innerHeight * (narrowScreen.matches ? 0.6 : 0.95)) row.element.scrollIntoView({block: 'center'});
   };
   narrowScreen.addEventListener('change', () => showView());
   return view;

@@ -22,5 +22,5 @@ function startUpView() {
         [WORK[work.name], bar(work.ms, longest), duration(work.before_main_ms), duration(work.ms)])))),
     section('Slowest static initializers', null,
       h('.card', table(['Class', '', '>Time'], initializers.map(initializer =>
-        [h('code', initializer.class), bar(initializer.ms, initializers[0].ms), duration(initializer.ms)])))));
+        [className(initializer.class), bar(initializer.ms, initializers[0].ms), duration(initializer.ms)])))));
 }
