@@ -63,7 +63,9 @@ class Page(unittest.TestCase):
         """The line with this code has just these chips of their kinds, and choosing it shows these phrases."""
         row = f'.row[data-number="{line_with(self.source, code)}"]'
         self.assertIn(code, self.one(row).text)
-        shown = {(chip.get_attribute("data-kind"), chip.get_attribute("data-state")) for chip in self.all(f"{row} .chip")}
+        shown = {
+            (chip.get_attribute("data-kind"), chip.get_attribute("data-state")) for chip in self.all(f"{row} .chip")
+        }
         kinds = {chip.split()[0] for chip in chips}
         expected = {tuple(chip.split()) for chip in chips if " " in chip}
         self.assertEqual({chip for chip in shown if chip[0] in kinds}, expected, code)
@@ -84,7 +86,9 @@ class Page(unittest.TestCase):
     def test_inlining(self):
         self.open("Inlining")
         self.view("Source")
-        self.check("= distance(", ["call inlined"], "distance is inlined.* Inlining.square Inlining.square Math.abs intrinsic")
+        self.check(
+            "= distance(", ["call inlined"], "distance is inlined.* Inlining.square Inlining.square Math.abs intrinsic"
+        )
         self.check("1 + steps(", ["call inlined", "call not-inlined"], "steps is not inlined: it is recursive")
         self.view("Time")
         self.assertIn("Inlining.main", [frame.text for frame in [self.one(".frame"), *self.all(".frame.optimized")]])
@@ -112,13 +116,21 @@ class Page(unittest.TestCase):
     def test_deoptimization(self):
         self.open("Surprises")
         self.view("Source")
-        self.check("if (price < 0)", ["deoptimization deoptimized"], "a path ran that never had", "before Surprises.NoTax existed")
+        self.check(
+            "if (price < 0)",
+            ["deoptimization deoptimized"],
+            "a path ran that never had",
+            "before Surprises.NoTax existed",
+        )
         self.check("return price + tax", ["deoptimization", "inline-cache polymorphic"])
 
     def test_exceptions(self):
         self.open("Exceptions")
         self.follow_top_finding("Throwing exceptions", "throw new")
-        counts = ["caught 5,000,000 throws, which unwound 10,000,000 frames", "IllegalArgumentException 5,000,000 10,000,000"]
+        counts = [
+            "caught 5,000,000 throws, which unwound 10,000,000 frames",
+            "IllegalArgumentException 5,000,000 10,000,000",
+        ]
         self.check("catch (", ["handler caught"], *counts)
 
     def test_reflection(self):
@@ -151,7 +163,9 @@ class Page(unittest.TestCase):
         self.open("Exceptions", folder=Path("nowhere"))
         self.one(".finding a").click()
         self.assertIn("No source was found", self.one(".title").text)
-        self.assertRegex(self.one(".listing").text, r"new IllegalArgumentException\s+IllegalArgumentException: on the heap")
+        self.assertRegex(
+            self.one(".listing").text, r"new IllegalArgumentException\s+IllegalArgumentException: on the heap"
+        )
 
     def test_text_stays_text_and_fits_a_phone(self):
         self.open("Hostile", HOSTILE, folder=PROGRAMS)
@@ -162,7 +176,9 @@ class Page(unittest.TestCase):
             self.one(".frame" if title == "Time" else "main > *")
             texts[title] = self.one("main").get_attribute("textContent")
             self.assertEqual(self.all("img"), [])
-            self.assertEqual(self.browser.execute_script("return document.documentElement.scrollWidth > innerWidth"), False)
+            self.assertEqual(
+                self.browser.execute_script("return document.documentElement.scrollWidth > innerWidth"), False
+            )
         self.assertEqual(self.browser.title, "Ijen explains Hostile")
         self.assertIn("<img src=x onerror='", texts["Findings"])
         self.assertIn("<img src=x onerror='", texts["Time"])

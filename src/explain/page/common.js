@@ -56,8 +56,8 @@ function groupBy(items, keyOf) {
 }
 
 function duration(ms) {
-  if (ms >= 1000) return `${Number((ms / 1000).toFixed(ms >= 10000 ? 1 : 2))} s`;
-  return `${Number(ms.toFixed(ms >= 10 ? 0 : ms >= 1 ? 1 : 2))} ms`;
+  if (ms >= 1000) return `${Number((ms / 1000).toFixed(ms >= 10000 ? 1 : 2))}\u00a0s`;
+  return `${Number(ms.toFixed(ms >= 10 ? 0 : ms >= 1 ? 1 : 2))}\u00a0ms`;
 }
 
 function size(bytes) {

@@ -23,12 +23,12 @@ const NOTES = {
     heap: ['dear', 'on the heap', it => [it, ' is on the heap']],
   },
   allocated: {
-    sampled: ['plain', '', (it, note) => [`About ${size(note.bytes)} was allocated here or in the library code that this calls, in all tiers together.`]],
+    sampled: ['plain', '', (it, note) => [`About ${size(note.bytes)} was allocated here, or in library code called from here.`]],
   },
   lock: {removed: ['good', 'lock removed', () => ['The lock is removed']]},
   call: {
     inlined: ['good', 'inlined', (it, note) => note.targets ? [`${note.targets} targets of this call are inlined.`] : [it, ' is inlined']],
-    intrinsic: ['good', 'intrinsic', it => [it, ' is built by the compiler itself']],
+    intrinsic: ['good', 'intrinsic', it => [it, ' is an intrinsic']],
     'not-inlined': ['mixed', 'not inlined', it => [it, ' is not inlined']],
   },
   deoptimization: {
@@ -89,18 +89,21 @@ function inliningTree(calls) {
   return [list(calls.slice(0, calls.length - rest.length)), rest.length > 0 && h('details', h('summary', `${rest.length} more`), list(rest))];
 }
 
-function noteItem(note, isLeading) {
+// Where it was compiled is said once for a run of notes that agree on it.
+function noteItem(note, index, notes) {
+  const before = notes.slice(0, index).findLast(other => other.compiled_into);
+  const isNewContext = note.compiled_into && String(note.compiled_into) !== String(before?.compiled_into);
   const [tone, , sentence] = NOTES[note.kind][note.state];
   const subject = note.subject && h('code', {title: note.subject},
     isAboutClass(note) ? note.subject.split(' | ').map(simpleName).join(' | ') : memberName(note.subject));
   const escapes = note.escapes_through || note.escapes_at;
-  return h(`li.note.${tone}${isLeading ? '' : '.lesser'}`,
+  return h(`li.note.${tone}`,
     h('p', sentence(subject, note), note.reason && (note.escapes_through && note.state === 'heap' ? '.' : `: ${note.reason}.`),
       note.inside && [' This happens in ', placeLink(note.inside, methodName(note.inside.method)), '.'],
       escapes && [' It escapes', note.escapes_through && ` through ${note.escapes_through}`, note.escapes_at && [' at ', placeLink(note.escapes_at)], '.']),
     note.seen && sharesOf(note),
-    note.calls && isLeading && inliningTree(note.calls),
-    note.compiled_into && h('p.context', 'Compiled into ', note.compiled_into.map((method, i) => [i > 0 && ', ', methodLink(method)]),
+    note.calls && inliningTree(note.calls),
+    isNewContext && h('p.context', 'Compiled into ', note.compiled_into.map((method, i) => [i > 0 && ', ', methodLink(method)]),
       note.compiled_ms > 0 && ` · ${duration(note.compiled_ms)}`));
 }
 
@@ -128,8 +131,8 @@ function noteList(notes) {
   const matters = groupBy(byImportance([...leading]), matterOf);
   const lesser = notes.filter(note => !leading.has(note));
   return [
-    h('ul.notes', [...matters.values()].map(alike => noteItem(merged(alike), true))),
+    h('ul.notes', [...matters.values()].map(merged).map(noteItem)),
     lesser.length > 0 && h('details', h('summary', `${counted(lesser.length, 'more note')}, mostly on cooler code`),
-      h('ul.notes', lesser.map(note => noteItem(note, false)))),
+      h('ul.notes', lesser.map(noteItem))),
   ];
 }

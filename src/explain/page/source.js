@@ -78,7 +78,7 @@ function inspection(row, isSource) {
   const line = row.parts[0].instructions[0].line;
   return [
     h('h2', isSource ? `Line ${row.number}` : `Instruction ${row.number}${line ? `, of line ${line}` : ''}`),
-    h('p.quiet', row.ms ? `${duration(row.ms)} with its calls, and ${duration(own)} in its own code.` : 'No sample fell here.'),
+    h('p.quiet', row.ms ? `${duration(row.ms)} in all, ${duration(own)} without its calls.` : 'No sample fell here.'),
     noteList(row.notes),
     row.parts.map(part => [exceptionTable(part.code), isSource && bytecodeAround(part)]),
   ];
