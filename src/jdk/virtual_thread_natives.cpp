@@ -2,9 +2,9 @@
 #include "codegen/x64/continuation_stubs.h"
 #include "jdk/builtins.h"
 #include "jdk/entry.h"
-#include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/scoped_values.h"
+#include "runtime/stack_chunk.h"
 #include "runtime/virtual_threads.h"
 
 namespace ijen {
@@ -57,7 +57,10 @@ std::span<const Builtin> virtual_thread_builtins() { return kBuiltins; }
 JVM_ENTRY jboolean JVM_IsContinuationsSupported() { return JNI_TRUE; }
 
 JVM_ENTRY void JVM_RegisterContinuationMethods(JNIEnv* env, jclass holder) {
-  in_vm<void>(env, [&](Thread& /*thread*/) { install_continuation_stubs(class_of_mirror(holder)); });
+  in_vm<void>(env, [&](Thread& /*thread*/) {
+    prepare_stack_chunks();
+    install_continuation_stubs(class_of_mirror(holder));
+  });
 }
 
 }  // namespace ijen

@@ -51,10 +51,10 @@ int64_t mount_continuation(Thread& thread, ContinuationEntry& entry) {
   int64_t answer = kStart;
   if (entry.has_started()) {
     StackChunk chunk(entry.continuation().get());
+    chunk.prefetch();
     answer = static_cast<int64_t>(align_up(chunk.frozen_bytes() + sizeof(StackFrame), 16));
     if (thread.stack_exhausted(reinterpret_cast<char*>(&entry) - answer + kThawOverdraft)) [[unlikely]] {
-      static_cast<void>(throw_stack_overflow(thread));
-      return kStillBlocked;
+      return kNoRoom;
     }
     if (MonitorWaiter* waiter = chunk.waiter(); waiter != nullptr && !take_awaited_monitor(thread, *waiter)) {
       return kStillBlocked;
@@ -67,6 +67,7 @@ int64_t mount_continuation(Thread& thread, ContinuationEntry& entry) {
   entry.outer_pins = std::exchange(thread.pins, 0);
   entry.outer_native_locks = thread.native_locks;
   entry.lock_depth = lock_depth(thread);
+  entry.appetite = 0;
   return answer;
 }
 
@@ -89,11 +90,12 @@ StackFrame* thaw_more(Thread& thread) {
   return nullptr;
 }
 
-Pin yield_continuation(Thread& thread) {
+Yielded yield_continuation(Thread& thread) {
   Result<Pin> pin = freeze(thread, Suspension::Yield, nullptr);
-  if (!pin.ok()) return Pin::None;
-  if (pin.value() == Pin::None) leave_continuation(thread);
-  return pin.value();
+  if (!pin.ok() || pin.value() != Pin::None) return {nullptr, pin.ok() ? pin.value() : Pin::None};
+  StackFrame* entry_frame = thread.continuation->base();
+  unmount(thread);
+  return {entry_frame, Pin::None};
 }
 
 Pin find_pin(const Thread& thread, Ref scope) {

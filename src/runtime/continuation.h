@@ -18,6 +18,8 @@ struct alignas(16) ContinuationEntry {
   int64_t outer_pins;
   NativeLock* outer_native_locks;
   uint32_t lock_depth;  // Where the continuation's part of the lock stack begins.
+  // How much to thaw at once, as a logarithm. It rises when the thawed frames run out, and falls with each resumption.
+  uint32_t appetite;
 
   static const ContinuationEntry& of(const StackFrame* base) {
     return reinterpret_cast<const ContinuationEntry*>(reinterpret_cast<const char*>(base) - kAboveBytes)[-1];
@@ -38,7 +40,7 @@ struct alignas(16) ContinuationEntry {
 enum class Pin : int32_t { None = 0, CriticalSection = 2, Native = 3, Monitor = 4 };
 
 // What a frozen continuation was doing, which decides how it goes on.
-enum class Suspension : uint8_t { Yield, Enter, EnterKeepingRegisters, Wait };
+enum class Suspension : uint32_t { Yield, Enter, EnterKeepingRegisters, Wait };
 
 // Places in the code of enterSpecial.
 struct ContinuationCode {
@@ -49,9 +51,9 @@ struct ContinuationCode {
 };
 extern ContinuationCode continuation_code;
 
-// The runtime's half of enterSpecial. The first is a runtime call, and gives kStart, kStillBlocked or the bytes of
-// stack to reserve before the second; neither of the others collects.
-constexpr int64_t kStart = 0, kStillBlocked = -1;
+// The runtime's half of enterSpecial; none of these collects. The first gives one of the constants, or the bytes of
+// stack to reserve before the second.
+constexpr int64_t kStart = 0, kStillBlocked = -1, kNoRoom = -2;
 int64_t mount_continuation(Thread& thread, ContinuationEntry& entry);
 struct Thawed {
   StackFrame* frame;
@@ -62,8 +64,13 @@ Thawed thaw_continuation(Thread& thread);
 // its own. If there is none, unmounts the continuation and gives null.
 StackFrame* thaw_more(Thread& thread);
 
-// Continuation.doYield, as a runtime call. It returns to its caller only with a reason why it cannot yield.
-Pin yield_continuation(Thread& thread);
+// Continuation.doYield, with an exit frame. It gives the frame of enterSpecial to return from, or else a reason not to
+// yield; with neither, it has thrown.
+struct Yielded {
+  StackFrame* entry_frame;
+  Pin pin;
+};
+Yielded yield_continuation(Thread& thread);
 // What would stop a yield of every continuation out to the one with this scope.
 Pin find_pin(const Thread& thread, Ref scope);
 

@@ -8,6 +8,7 @@
 #include "classfile/bytecodes.h"
 #include "classfile/flow.h"
 #include "classfile/reference_locals.h"
+#include "runtime/frame_roots.h"
 
 namespace ijen {
 namespace {
@@ -105,9 +106,19 @@ std::span<const uint32_t> reference_slots(Method& method, int bci, StackUse use)
   return map->slots;
 }
 
+uint32_t compute_root_mask(const Site& site) {
+  uint32_t mask = 0;
+  for_each_root_place(site, [&](uint32_t place, bool is_address) {
+    uint32_t word = place - site_format::kFirstStackPlace;
+    mask |= !is_address && word < 32 ? 1U << word : kNoRootMask;
+  });
+  return mask;
+}
+
 void forget_frame_maps(FunctionRef<bool(const Class&)> is_dead) {
   std::lock_guard lock(mutex);
   for (auto& recent : recent_maps) recent.store(nullptr, std::memory_order_relaxed);
+  for (auto& recent : recent_root_masks) recent.store(0, std::memory_order_relaxed);
   std::erase_if(all_maps(), [&](const auto& entry) { return is_dead(*entry.first->holder); });
 }
 

@@ -14,10 +14,14 @@ namespace ijen {
 // The frozen part of a continuation. Like a Ref, it is good until the next safepoint.
 class StackChunk {
  public:
+  struct Fields;
+
   explicit StackChunk(Ref continuation);
   static bool is_one(Ref object);
-  static StackChunk at(Ref chunk) { return {chunk, nullptr}; }
+  static StackChunk at(Ref chunk) { return StackChunk(chunk.field<Fields>(0)); }
 
+  // The last carrier's cache may have it. Reading first and writing later would wait for each line twice.
+  void prefetch() const;
   size_t frozen_bytes() const;
   // These three are for a continuation that is not mounted.
   Suspension suspension() const;
@@ -25,19 +29,18 @@ class StackChunk {
   std::vector<LockEntry> locks() const;
 
   // Both give the link to the newest frame that they have thawed. The first also restores the locks.
-  StackFrame* thaw_suspended(Thread& thread, const ContinuationEntry& entry);
-  StackFrame* thaw_older(const ContinuationEntry& entry);
+  StackFrame* thaw_suspended(Thread& thread, ContinuationEntry& entry);
+  StackFrame* thaw_older(ContinuationEntry& entry);
 
  private:
   friend class FrozenFrames;
-  friend class Freezer;
 
-  StackChunk(Ref chunk, std::nullptr_t) : chunk_(chunk) {}
-  uint64_t* words_end() const;
-  StackFrame* thaw(const ContinuationEntry& entry, uint32_t register_words, uint32_t wanted_words);
+  explicit StackChunk(Fields* fields) : fields_(fields) {}
 
-  Ref chunk_;  // Null before the first yield.
+  Fields* fields_;  // Null before the first yield.
 };
+
+void prepare_stack_chunks();  // As the library's Continuation class is initialized.
 
 // Moves to the heap the frames from thread.exit_frame to `entry`, and the locks that they hold. False, with nothing
 // changed, if C++ or native code is among them.

@@ -5,12 +5,15 @@
 #include "codegen/x64/stubs.h"
 #include "runtime/blocking.h"
 #include "runtime/continuation.h"
+#include "runtime/exceptions.h"
 
 namespace ijen {
 namespace {
 
 // A wait that ended without a notification: by an interrupt, or by its timeout.
 void finish_wait(Thread& thread) { static_cast<void>(check_interrupt(thread)); }
+
+void overflow(Thread& thread) { static_cast<void>(throw_stack_overflow(thread)); }
 
 // The processor predicts a return from the calls that it has seen. So thawed frames are entered by a jump, which leaves
 // the carrier's calls on record, and a yield ends with one spare return, which takes the call of doYield off it.
@@ -19,10 +22,7 @@ class ContinuationStubs : MacroAssembler {
   void install_in(Class& holder) {
     emit_enter_special(*holder.declared_method("enter", "(Ljdk/internal/vm/Continuation;Z)V"));
     emit_resumptions();
-    Label yield;
-    align_code(16);
-    L(yield);
-    jump_to_runtime(&yield_continuation);
+    emit_yield();
 
     const uint8_t* code = install("continuations");
     IJEN_CHECK(code != nullptr);
@@ -31,7 +31,7 @@ class ContinuationStubs : MacroAssembler {
     Method& enter_special = *holder.declared_method("enterSpecial", "(Ljdk/internal/vm/Continuation;ZZ)V");
     enter_special.hints |= hint::kHidden;
     enter_special.entry.store(code);
-    holder.declared_method("doYield", "()I")->entry.store(code + yield.offset());
+    holder.declared_method("doYield", "()I")->entry.store(code + yield_.offset());
   }
 
  private:
@@ -50,19 +50,17 @@ class ContinuationStubs : MacroAssembler {
   }
 
   void emit_enter_special(const Method& enter) {
-    Label thaw, done;
+    Label thaw, refused, done;
     push(rbp);
     mov(rbp, rsp);
     mov(dword[rbp - UnoptimizedFrame::kHeaderBytes + offsetof(UnoptimizedFrame, method)], ebx);
     for (int i = 0; i < 3; ++i) mov(qword[slot(i)], kArgumentRegisters[i]);
     sub(rsp, ContinuationEntry::kAboveBytes + sizeof(ContinuationEntry));
     mov(rsi, rsp);
-    mov(rax, reinterpret_cast<uintptr_t>(&mount_continuation));
-    call_code(stubs.runtime_function);
-    marker(kNativeMarker);
+    call_with_thread(&mount_continuation);
     cmp(rax, kStart);
     jg(thaw);
-    jl(done);
+    jl(refused);
 
     mov(esi, dword[slot(0)]);
     xor_(edx, edx);
@@ -93,6 +91,36 @@ class ContinuationStubs : MacroAssembler {
     call_with_thread(&thaw_continuation);
     mov(rbp, rax);
     jmp(rdx);
+
+    L(refused);
+    cmp(rax, kStillBlocked);
+    je(done);
+    mov(rax, reinterpret_cast<uintptr_t>(&overflow));
+    call_code(stubs.runtime_function);
+    marker(kNativeMarker);
+  }
+
+  void emit_yield() {
+    Label stays, thrown;
+    align_code(16);
+    L(yield_);
+    push(rbp);
+    mov(rbp, rsp);
+    mov(qword[thread_field(offsetof(Thread, exit_frame))], rbp);
+    call_with_thread(&yield_continuation);
+    mov(qword[thread_field(offsetof(Thread, exit_frame))], 0);
+    test(rax, rax);
+    jz(stays);
+    mov(rbp, rax);
+    jmp(leave_);
+    L(stays);
+    pop(rbp);
+    mov(eax, edx);
+    test(eax, eax);
+    jz(thrown);
+    ret();
+    L(thrown);
+    jump_code(stubs.runtime[static_cast<int>(RuntimeCall::Rethrow)]);
   }
 
   void emit_resumptions() {
@@ -110,7 +138,7 @@ class ContinuationStubs : MacroAssembler {
     jump_to_runtime(&finish_wait);
   }
 
-  Label after_frames_, leave_, resume_, resume_with_registers_, resume_after_wait_;
+  Label yield_, after_frames_, leave_, resume_, resume_with_registers_, resume_after_wait_;
 };
 
 }  // namespace
