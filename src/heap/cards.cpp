@@ -72,7 +72,11 @@ std::vector<uintptr_t> take_dirty_stripes(uintptr_t start, uintptr_t end) {
 
 void record_stores(const void* first_slot, size_t count) {
   auto start = reinterpret_cast<uintptr_t>(first_slot);
-  if (start < young_boundary) set_cards(start, start + count * sizeof(Ref), kDirtyCard);
+  if (start >= young_boundary || count == 0) return;
+  uintptr_t end = start + count * sizeof(Ref);
+  // As in generated code, a card that is dirty already is not written.
+  if (card_of(start) == card_of(end - 1) && *card_of(start) == kDirtyCard && *summary_of(start) == kDirtyCard) return;
+  set_cards(start, end, kDirtyCard);
 }
 
 size_t take_young_slots(uintptr_t start, uintptr_t end, TaskStack& tasks) {

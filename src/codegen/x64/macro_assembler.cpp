@@ -77,15 +77,19 @@ void MacroAssembler::mark_card(const RegExp& slot, const Reg64& temporary) {
   if (slot.getBase().isNone() && slot.getIndex().isNone()) {
     return mov(byte[RegExp(address_map::kCardTable + (slot.getDisp() >> kCardShift))], kDirtyCard);
   }
+  // Looking first keeps the table's lines shared among processors that store into neighbouring objects.
+  auto make_dirty = [&] {
+    Label dirty;
+    cmp(byte[temporary + address_map::kCardTable], kDirtyCard);
+    je(dirty, T_SHORT);
+    mov(byte[temporary + address_map::kCardTable], kDirtyCard);
+    L(dirty);
+  };
   lea(temporary, ptr[slot]);
   shr(temporary, kCardShift);
-  mov(byte[temporary + address_map::kCardTable], kDirtyCard);
-  Label dirty;
+  make_dirty();
   shr(temporary.cvt32(), kStripeShift - kCardShift);
-  cmp(byte[temporary + address_map::kCardTable], kDirtyCard);
-  je(dirty, T_SHORT);
-  mov(byte[temporary + address_map::kCardTable], kDirtyCard);
-  L(dirty);
+  make_dirty();
 }
 
 // Cheaper than mfence. The word is below the stack pointer so that nothing waits for it.
