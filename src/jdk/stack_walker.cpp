@@ -1,4 +1,5 @@
 // The natives of StackWalker. Their parameters differ in each JDK, so they are builtins, bound by descriptor.
+#include <algorithm>
 #include <vector>
 
 #include "base/jdk_version.h"
@@ -6,6 +7,7 @@
 #include "jdk/builtins.h"
 #include "jdk/member_name.h"
 #include "jdk/reflection.h"
+#include "runtime/allocation.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
 #include "runtime/method_handles.h"
@@ -24,6 +26,7 @@ constinit KnownField info_bci{kFrameInfo, "bci"};
 constinit KnownField info_name{kFrameInfo, "name"};
 constinit KnownField info_type{kFrameInfo, "type"};
 constinit KnownField info_subject{kClassFrameInfo, "classOrMemberName"};
+constinit KnownField info_monitors{"java/lang/LiveStackFrameInfo", "monitors"};
 constinit KnownField info_flags{kClassFrameInfo, "flags"};
 
 // Bits of a walk's mode.
@@ -55,12 +58,23 @@ class StackWalk {
     bool shows_hidden = (mode_ & (kShowsHidden | kFindsCaller)) == kShowsHidden;
     bool in_walker = true;
     frames_.clear();
+    depths_.clear();
     next_ = 0;
+    frame_count_ = 0;
     view.walk([&](JavaFrame frame) {
       in_walker = in_walker && belongs_to_walker(*frame.method->holder);
-      if (!in_walker && skip-- <= 0 && (shows_hidden || is_visible_frame(*frame.method))) frames_.push_back(frame);
+      if (!in_walker && skip-- <= 0 && (shows_hidden || is_visible_frame(*frame.method))) {
+        frames_.push_back(frame);
+        if ((mode_ & kLiveFrames) != 0) depths_.push_back(frame_count_);
+      }
+      ++frame_count_;
       return true;
     });
+  }
+
+  // This is the library's one use of live frames, and it reads only their monitors.
+  bool traces_pinned_thread() const {
+    return !frames_.empty() && frames_.front().method->holder->name == "java/lang/PinnedThreadPrinter";
   }
 
   // Fills at most `count` places of `buffer` from `start`, and returns the index after the last.
@@ -76,6 +90,7 @@ class StackWalk {
       if (jdk_version.has_class_frame_info() || (mode_ & kClassesOnly) == 0) {
         Root info(thread, buffer->element(index));
         TRY(fill_info(thread, info, frame));
+        if ((mode_ & kLiveFrames) != 0) TRY(fill_monitors(thread, info));
       } else if ((mode_ & kFindsCaller) != 0 && index == start && method.has_hint(hint::kCallerSensitive)) {
         return throw_new(
             thread, "java/lang/UnsupportedOperationException",
@@ -105,17 +120,33 @@ class StackWalk {
                       (mode_ & kClassesOnly) != 0 ? method.holder->mirror : new_resolved_name(thread, method));
   }
 
+  // More frames are asked for from deeper in the stack, so the frame is found by its distance from the oldest.
+  Result<void> fill_monitors(Thread& thread, Handle info) const {
+    StackView view(thread);
+    int32_t depth = depths_[next_ - 1] + static_cast<int32_t>(view.frames().size()) - frame_count_;
+    auto is_own = [&](OwnedMonitor monitor) { return monitor.depth == depth; };
+    auto count = static_cast<int32_t>(std::ranges::count_if(view.monitors(), is_own));
+    Ref monitors = TRY(new_array(thread, *core.object_array, count));
+    for (OwnedMonitor monitor : view.monitors()) {
+      if (is_own(monitor)) monitors.set_element(--count, monitor.object);
+    }
+    info_monitors.set(info.get(), monitors);
+    return {};
+  }
+
   int64_t mode_;
+  std::vector<int32_t> depths_;  // For live frames: of each in the view, which had `frame_count_`.
+  int32_t frame_count_ = 0;
   std::vector<JavaFrame> frames_;
   size_t next_ = 0;
 };
 
 Result<Ref> start_walk_21(Thread& thread, Handle walker, int64_t mode, int32_t skip, Ref scope, Handle continuation,
                           int32_t count, int32_t start, Handle buffer) {
-  if ((mode & kLiveFrames) != 0) {
+  StackWalk walk(continuation ? StackView::of_unmounted(continuation) : StackView(thread, scope), mode, skip);
+  if ((mode & kLiveFrames) != 0 && !walk.traces_pinned_thread()) {
     return throw_new(thread, "java/lang/UnsupportedOperationException", "Ijen does not support LiveStackFrame");
   }
-  StackWalk walk(continuation ? StackView::of_unmounted(continuation) : StackView(thread, scope), mode, skip);
   int32_t end = TRY(walk.fill(thread, buffer, start, count));
   auto anchor = reinterpret_cast<int64_t>(&walk);
   return TRY(call_method(thread, do_stack_walk, walker, anchor, skip, end - start, start, end)).as<Ref>();

@@ -1,6 +1,8 @@
 // jdk: 21 25
 // flags: --add-opens=java.base/java.lang=ALL-UNNAMED -Djdk.virtualThreadScheduler.parallelism=3
 // collect-every: 100
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
 import java.lang.reflect.Method;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -78,6 +80,8 @@ public class VirtualThreads {
         for (StackTraceElement[] trace : List.of(carrier.getStackTrace(), Thread.getAllStackTraces().get(carrier))) {
             Check.that(names(trace).contains("runContinuation") && !names(trace).contains("descend"), "a carrier shows its own");
         }
+        ThreadInfo info = ManagementFactory.getThreadMXBean().getThreadInfo(carrier.threadId());
+        if (Check.JDK >= 25) Check.equal(subject.thread.threadId(), info.getLockOwnerId());
         spins = false;
         subject.finish();
     }
