@@ -1,5 +1,6 @@
 #include "runtime/monitor_queues.h"
 
+#include <span>
 #include <vector>
 
 #include "heap/identity_hash.h"
@@ -11,8 +12,8 @@ namespace {
 constexpr int kPartBits = 7;
 constinit MonitorQueues parts[1 << kPartBits];
 
-// Every virtual waiter, first those that hold only old objects.
-class WaiterRoots {
+// Virtual waiters, first those that hold only old objects.
+class alignas(64) WaiterRoots {
  public:
   void add(MonitorWaiter& waiter) {
     MutexLock lock(mutex_);
@@ -53,9 +54,11 @@ class WaiterRoots {
   size_t old_count_ = 0;
 };
 
-WaiterRoots& waiter_roots() {
-  static auto* roots = new WaiterRoots;
-  return *roots;
+// Several, so that carriers seldom meet at a lock.
+constexpr size_t kRootLists = 16;
+std::span<WaiterRoots> waiter_roots() {
+  static auto* roots = new WaiterRoots[kRootLists];
+  return {roots, kRootLists};
 }
 
 }  // namespace
@@ -130,17 +133,21 @@ bool MonitorQueues::remove(MonitorWaiter& waiter) {
 MonitorWaiter& new_virtual_waiter(Ref virtual_thread, Ref object) {
   auto* waiter = new MonitorWaiter(nullptr, object);
   waiter->virtual_thread = virtual_thread;
-  waiter_roots().add(*waiter);
+  waiter_roots()[waiter->hash % kRootLists].add(*waiter);
   return *waiter;
 }
 
 void delete_virtual_waiter(MonitorWaiter& waiter) {
-  waiter_roots().remove(waiter);
+  waiter_roots()[waiter.hash % kRootLists].remove(waiter);
   delete &waiter;
 }
 
-void visit_virtual_waiters(SlotVisitor visitor, Extent extent) { waiter_roots().visit(visitor, extent); }
+void visit_virtual_waiters(SlotVisitor visitor, Extent extent) {
+  for (const WaiterRoots& roots : waiter_roots()) roots.visit(visitor, extent);
+}
 
-void sort_virtual_waiters_by_age() { waiter_roots().sort_by_age(); }
+void sort_virtual_waiters_by_age() {
+  for (WaiterRoots& roots : waiter_roots()) roots.sort_by_age();
+}
 
 }  // namespace ijen
