@@ -6,6 +6,7 @@
 #include "jdk/management/thread_states.h"
 #include "jdk/reflection.h"
 #include "runtime/allocation.h"
+#include "runtime/blocking.h"
 #include "runtime/calls.h"
 #include "runtime/collection.h"
 #include "runtime/monitor.h"
@@ -61,6 +62,12 @@ struct Snapshot {
         frames(StackView::of_platform_thread(subject).frames(detail.depth < 0 ? SIZE_MAX : detail.depth)) {
     for (JavaFrame frame : frames) pins.add(*frame.method->holder);
     std::vector<JavaFrame> top = StackView::of_platform_thread(subject).frames(1);
+    // These beans know only platform threads. To them a carrier waits for its virtual thread, as for a lock that it
+    // owns.
+    if (subject.current_thread != subject.java_thread) {
+      lock = lock_owner = new_local_reference(thread, subject.current_thread);
+      status = static_cast<int32_t>(ThreadStatus::Waiting);
+    }
     if (subject.suspended != 0) status |= kSuspended;
     if ((status & kRunnable) != 0 && &subject != &thread && !top.empty() && top[0].method->kind == MethodKind::Native &&
         top[0].method->native_code != nullptr) {

@@ -9,6 +9,7 @@
 #include "runtime/collection.h"
 #include "runtime/monitor.h"
 #include "runtime/safepoint.h"
+#include "runtime/stack_view.h"
 #include "runtime/thread_fields.h"
 
 namespace ijen::management {
@@ -58,7 +59,11 @@ Ref awaited_owner(const Thread& waiter) {
   Ref object = awaited_object(waiter), owner;
   if (!awaited_monitor(waiter)) return is_synchronizer(object) ? synchronizer_owner.get(object) : owner;
   for_each_thread([&](Thread& each) {
-    if (awaited_monitor(each) != object && holds_lock(each, object)) owner = each.java_thread;
+    if (awaited_monitor(each) != object && holds_lock(each, object)) owner = each.current_thread;
+    if (carried_entry(each) == nullptr) return;
+    for (OwnedMonitor monitor : StackView::of_platform_thread(each).monitors()) {
+      if (monitor.object == object) owner = each.java_thread;
+    }
   });
   return owner;
 }
