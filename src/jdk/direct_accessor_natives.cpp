@@ -82,22 +82,25 @@ Result<Ref> new_serialization_accessor(Thread& thread, Handle mirror, Handle ref
   return new_forwarder(thread, for_constructor, reflected, type);
 }
 
-Result<void> count_call(Thread& thread, Forwarder& kind, Handle accessor) {
-  auto calls = kind.calls.get<int32_t>(accessor.get());
-  if (calls <= kCallsInVm) kind.calls.set(accessor.get(), calls + 1);
-  if (calls != kCallsInVm) return {};
-  Ref reflected = kind.member.get(accessor.get()), types = kind.parameter_types.get(reflected);
+// Gives the member's own accessor once it is due. A call in the VM would pin a virtual thread, so one gets it at once.
+template <Forwarder& kKind>
+Result<Ref> count_call(Thread& thread, Handle accessor) {
+  auto calls = kKind.calls.get<int32_t>(accessor.get());
+  if (calls <= kCallsInVm) kKind.calls.set(accessor.get(), calls + 1);
+  if (calls != kCallsInVm && thread.continuation == nullptr) return Ref();
+  Ref reflected = kKind.member.get(accessor.get()), types = kKind.parameter_types.get(reflected);
   std::vector<Class*> parameters;
   parameters.reserve(types.length());
   for (int32_t i = 0; i < types.length(); ++i) parameters.push_back(&class_of_mirror(types.element(i)));
-  Class& instantiated = class_of_mirror(kind.instantiated.get(accessor.get()));
+  Class& instantiated = class_of_mirror(kKind.instantiated.get(accessor.get()));
   Result<Ref> generated = generate(thread, accessor, method_of_reflected(reflected), instantiated, parameters);
   // Without room for a class, or stack to make it on, the calls go on in the VM.
   if (!generated.ok() && exception_is(thread, "java/lang/VirtualMachineError")) {
     take_exception(thread);
-    return {};
+    return Ref();
   }
-  return set_result(accessor, kind.delegate, generated);
+  TRY(set_result(accessor, kKind.delegate, generated));
+  return generated;
 }
 
 // The library's accessors take a primitive result through valueOf.
@@ -112,7 +115,6 @@ Result<Ref> value_of(Thread& thread, Kind kind, Value value) {
 Result<Ref> invoke(Thread& thread, Handle accessor, Handle receiver, Handle arguments) {
   Root reflected(thread, for_method.member.get(accessor.get()));
   Method& method = method_of_reflected(reflected.get());
-  TRY(count_call(thread, for_method, accessor));
   if ((method.is_static() || is_instance(receiver.get(), *method.holder)) &&
       arguments_fit(for_method.parameter_types.get(reflected.get()), arguments.get())) {
     return value_of(thread, method.result, TRY(reflective_call(thread, reflected.get(), receiver, arguments)));
@@ -127,7 +129,6 @@ Result<Ref> invoke(Thread& thread, Handle accessor, Handle receiver, Handle argu
 Result<Ref> construct(Thread& thread, Handle accessor, Handle arguments) {
   Root reflected(thread, for_constructor.member.get(accessor.get()));
   Class& type = class_of_mirror(for_constructor.instantiated.get(accessor.get()));
-  TRY(count_call(thread, for_constructor, accessor));
   if (arguments_fit(for_constructor.parameter_types.get(reflected.get()), arguments.get())) {
     return reflective_construct_as(thread, type, reflected.get(), arguments);
   }
@@ -182,6 +183,8 @@ constexpr Builtin kBuiltins[] = {
     {kFactory, "newConstructorAccessor", {}, builtin<new_constructor_accessor>},
     {kFactory, "newSerializableConstructorAccessor", {}, builtin<new_serialization_accessor>},
     {kFactory, "newFieldAccessor", {}, builtin<new_field_accessor>},
+    {kForMethod, "countCall", {}, builtin<count_call<for_method>>},
+    {kForConstructor, "countCall", {}, builtin<count_call<for_constructor>>},
     {kForMethod, "callInVm", {}, builtin<invoke>},
     {kForConstructor, "callInVm", {}, builtin<construct>},
     IJEN_FIELD(Boolean),

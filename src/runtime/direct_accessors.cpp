@@ -37,7 +37,8 @@ std::vector<uint8_t> write_factory() {
   return type.finish(kVersionWithoutStackMaps);
 }
 
-// invoke(...) { return delegate == null ? callInVm(...) : delegate.invoke(...); }
+// invoke(...) { var next = delegate != null ? delegate : countCall(); return next == null ? callInVm(...) :
+// next.invoke(...); }
 std::vector<uint8_t> write_forwarder(std::string_view name, std::string_view base, std::string_view method,
                                      std::string_view descriptor) {
   ClassWriter type(kClassFlags, name, base);
@@ -48,6 +49,7 @@ std::vector<uint8_t> write_forwarder(std::string_view name, std::string_view bas
   type.add_field(0, "instantiated", kClass);
   type.add_field(0, "calls", "I");
   type.add_hidden_native(acc::kFinal, "callInVm", descriptor);
+  type.add_hidden_native(acc::kFinal, "countCall", concat("()", base_type));
 
   const int count = parameter_slots(descriptor), delegate = count + 1;
   CodeWriter code(type, count + 1, count + 2);
@@ -62,8 +64,14 @@ std::vector<uint8_t> write_forwarder(std::string_view name, std::string_view bas
   code.store(Kind::Reference, delegate);
   code.load(Kind::Reference, delegate);
   int is_hot = code.branch(ifnonnull);
+  code.load(Kind::Reference, 0);
+  code.with_member(invokevirtual, name, "countCall", concat("()", base_type));
+  code.emit(dup);
+  code.store(Kind::Reference, delegate);
+  int has_become_hot = code.branch(ifnonnull);
   forward(0, name, "callInVm");
   code.bind(is_hot);
+  code.bind(has_become_hot);
   forward(delegate, base, method);
   type.add_method(acc::kPublic, method, descriptor, code);
   return type.finish(kVersionWithoutStackMaps);

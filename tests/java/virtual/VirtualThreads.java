@@ -1,9 +1,12 @@
 // jdk: 21 25
 // flags: --add-opens=java.base/java.lang=ALL-UNNAMED -Djdk.virtualThreadScheduler.parallelism=3
 // collect-every: 100
+import java.lang.invoke.MethodHandles;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
@@ -102,18 +105,40 @@ public class VirtualThreads {
         static { Thread.yield(); }
     }
 
-    static void pin() throws Exception {
-        Method yield = Thread.class.getMethod("yield");
-        Check.equal(2, unmounts(() -> {
+    static class Yielder {
+        Yielder() { Thread.yield(); }
+
+        @Override
+        public String toString() {
             Thread.yield();
-            VirtualThreads.class.getDeclaredMethod("yieldOnce").invoke(null);
-        }));
-        Check.equal(1, unmounts(() -> yield.invoke(null)));
+            return "yielder";
+        }
+    }
+
+    record Holder(Object held) {}
+
+    /** The VM links or serves each of these calls itself, and must leave no frame of its own below the callee. */
+    static void unmountThroughTheVm() throws Exception {
+        Yielder yielder = new Yielder();
+        Method yield = Thread.class.getMethod("yield");
+        InvocationHandler handler = (proxy, method, arguments) -> yield.invoke(null);
+        List<Check.Action> actions = List.of(
+                () -> yield.invoke(null),
+                () -> Yielder.class.getDeclaredConstructor().newInstance(),
+                () -> MethodHandles.lookup().unreflect(yield).invokeWithArguments(),
+                ((Runnable) Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, handler))::run,
+                () -> new Holder(yielder).toString(),
+                () -> Check.equal("a yielder", "a " + yielder));
+        for (Check.Action action : actions) Check.equal(1, unmounts(action));
+    }
+
+    static void pin() throws Exception {
+        Object lock = new Object();
         Check.equal(0, unmounts(() -> new Initializer()));
         Check.equal(Check.JDK >= 25 ? 1 : 0, unmounts(() -> {
-            synchronized (yield) {
+            synchronized (lock) {
                 Thread.yield();
-                Check.that(Thread.holdsLock(yield), "it still has its lock");
+                Check.that(Thread.holdsLock(lock), "it still has its lock");
             }
         }));
     }
@@ -129,12 +154,11 @@ public class VirtualThreads {
         }
     }
 
-    static void yieldOnce() { Thread.yield(); }
-
     public static void main(String[] args) throws Exception {
         shareCarriers();
         sleepAndInterrupt();
         showStacks();
+        unmountThroughTheVm();
         pin();
         // HotSpot gives such a lock to both.
         if (System.getProperty("java.vm.name").equals("Ijen")) leaveTheCarriersLocksAlone();
