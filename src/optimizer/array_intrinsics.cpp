@@ -10,6 +10,7 @@ namespace {
 
 constexpr float kUsually = 0.99F;
 constexpr uint32_t kLargestInlineClone = 128;  // In bytes.
+constexpr uint32_t kLongestInlineCopy = 8;     // In elements.
 
 const LeafFunction kCopyIfSimple{"copy_array_if_simple", reinterpret_cast<const void*>(&copy_array_if_simple)};
 const LeafFunction kCloneIfSimple{"clone_if_simple", reinterpret_cast<const void*>(&clone_if_simple)};
@@ -20,7 +21,24 @@ Kind element_kind(const GraphBuilder& builder, const Node* array) {
   return type != nullptr && type->is_array() ? type->component->kind : Kind::Void;
 }
 
+// The usual source is a string constant, whose elements then fold. All are read first, since the ranges may overlap.
+void copy_one_by_one(GraphBuilder& builder, Kind kind, std::span<Node* const> operands) {
+  const auto count = static_cast<int>(operands[4]->bits);
+  Node* values[kLongestInlineCopy];
+  for (int i = 0; i < count && builder.is_live(); ++i) {
+    values[i] =
+        builder.load(operands[0], builder.binary(Op::Add, operands[1], i), element_access(kind), type_of_kind(kind));
+  }
+  for (int i = 0; i < count && builder.is_live(); ++i) {
+    builder.store(operands[2], builder.binary(Op::Add, operands[3], i), element_access(kind), values[i]);
+  }
+}
+
 void copy_elements(GraphBuilder& builder, Kind kind, std::span<Node* const> operands) {
+  if (Node* count = operands[4];
+      kind != Kind::Reference && count->is_immediate() && count->bits <= kLongestInlineCopy) {
+    return copy_one_by_one(builder, kind, operands);
+  }
   Node* copy = builder.graph.new_node(Op::ArrayCopy, Rep::None, operands);
   copy->access = element_access(kind);
   copy->access.needs_barrier = kind == Kind::Reference;

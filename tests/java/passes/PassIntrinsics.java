@@ -62,6 +62,12 @@ public class PassIntrinsics {
     static int[] testCopy(int[] array, int length) { return Arrays.copyOf(array, length); }
 
     // never: ArrayCopy
+    static void testShortCopy(int[] array) { System.arraycopy(array, 0, array, 1, 2); }
+
+    // expect: ArrayCopy
+    static void testLongerCopy(byte[] array) { System.arraycopy(array, 0, array, 1, 9); }
+
+    // never: ArrayCopy
     static void testCopyOfUnknown(Object from, Object to) { System.arraycopy(from, 0, to, 0, 2); }
 
     // never: Call
@@ -93,12 +99,17 @@ public class PassIntrinsics {
             Check.same(i % 2 == 0 ? "text" : null, testCast(CharSequence.class, mixed[i % 2]));
             Warm.equal(i % 2 == 0 ? 3 : 0, testCopy(array, 5)[2 + i % 2]);
             testCopyOfUnknown(mixed, objects);
+            int[] shifted = {i, 2, 3};
+            testShortCopy(shifted);
+            Warm.equal(i + 2, shifted[1] + shifted[2]);
+            testLongerCopy(new byte[10]);
             Check.same(i % 2 == 0 ? String[].class : int[].class, testReflectiveArray(i % 2 == 0 ? String.class : int.class).getClass());
             Warm.equal(i, testCheckIndex(i, 400));
             testFinalizable();
         }
         Check.equal(mixed, objects);
         Check.thrown(NegativeArraySizeException.class, () -> testCopy(array, -1));
+        Check.thrown(ArrayIndexOutOfBoundsException.class, () -> testShortCopy(new int[2]));
         Check.thrown(ArrayStoreException.class, () -> testCopyOfUnknown(mixed, new String[2]));
         Check.thrown(IllegalArgumentException.class, () -> testReflectiveArray(void.class));
         Check.thrown(IndexOutOfBoundsException.class, () -> testCheckIndex(0, -1));
