@@ -22,16 +22,20 @@ constexpr size_t kThawOverdraft = kStackReserve / 4;
 Pin pin_without_frames(const ContinuationEntry& entry, int64_t pins, size_t lock_depth,
                        const NativeLock* native_locks) {
   if (pins != 0) return Pin::CriticalSection;
-  bool owns_locks = entry.is_virtual_thread() && jdk_version.unmounts_with_monitors();
-  bool holds_locks = native_locks != entry.outer_native_locks || (!owns_locks && lock_depth != entry.lock_depth);
-  return holds_locks ? Pin::Monitor : Pin::None;
+  if (entry.is_virtual_thread() && jdk_version.unmounts_with_monitors()) return Pin::None;
+  return native_locks != entry.outer_native_locks || lock_depth != entry.lock_depth ? Pin::Monitor : Pin::None;
 }
 
 Result<Pin> freeze(Thread& thread, Suspension suspension, MonitorWaiter* waiter) {
   const ContinuationEntry& entry = *thread.continuation;
   Pin pin = pin_without_frames(entry, thread.pins, lock_depth(thread), thread.native_locks);
   if (pin != Pin::None) return pin;
-  return TRY(freeze_frames(thread, entry, suspension, waiter)) ? Pin::None : Pin::Native;
+  if (thread.native_locks != entry.outer_native_locks) stack_native_locks(thread);
+  Result<bool> is_frozen = freeze_frames(thread, entry, suspension, waiter);
+  if (is_frozen.ok() && is_frozen.value()) return Pin::None;
+  unstack_native_locks(thread);
+  if (!is_frozen.ok()) return Thrown{};
+  return Pin::Native;
 }
 
 void unmount(Thread& thread) {

@@ -297,6 +297,19 @@ bool dismiss_waiter(MonitorWaiter& waiter) {
   return is_notified;
 }
 
+void stack_native_locks(Thread& thread) {
+  while (thread.native_locks != nullptr && thread.native_locks->object) {
+    push_lock(thread, {thread.native_locks->object, kTakenByJni});
+    delete std::exchange(thread.native_locks, thread.native_locks->next);
+  }
+}
+
+void unstack_native_locks(Thread& thread) {
+  while (thread.lock_top[-1].nested == kTakenByJni) {
+    thread.native_locks = new NativeLock{(--thread.lock_top)->object, thread.native_locks};
+  }
+}
+
 void cover_locks(Thread& thread) {
   push_lock(thread, {Ref(), 1});
   thread.native_locks = new NativeLock{Ref(), thread.native_locks};

@@ -44,6 +44,10 @@ void visit_locks(Thread& thread, SlotVisitor visitor);
 bool take_awaited_monitor(Thread& thread, MonitorWaiter& waiter);
 bool dismiss_waiter(MonitorWaiter& waiter);
 void push_lock(Thread& thread, LockEntry entry);
+// A virtual thread's JNI locks are frozen as entries on top of its lock stack, which have this for `nested`.
+constexpr uint32_t kTakenByJni = 2;
+void stack_native_locks(Thread& thread);
+void unstack_native_locks(Thread& thread);
 // A carrier's locks are not its virtual thread's, so a null entry hides them meanwhile. Uncovering also releases what
 // JNI has left locked.
 void cover_locks(Thread& thread);

@@ -314,6 +314,7 @@ StackFrame* StackChunk::thaw_suspended(Thread& thread, ContinuationEntry& entry)
       --chunk.reference_count;
       push_lock(thread, {std::exchange(*chunk.references_end(), Ref()), static_cast<uint32_t>(*word++)});
     }
+    unstack_native_locks(thread);
     chunk.word_count -= top.words();
     copy_words(end_of_frames(entry) - chunk.word_count - top.register_words(), word, top.register_words());
   }

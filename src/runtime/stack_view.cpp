@@ -59,6 +59,7 @@ std::vector<OwnedMonitor> StackView::monitors() const {
   std::vector<LockEntry> entries;
   if (thread_ == nullptr) {
     entries = StackChunk(unmounted_.get()).locks();
+    std::erase_if(entries, [](LockEntry entry) { return entry.nested == kTakenByJni; });
   } else if (top_ == thread_->exit_frame) {
     entries.assign(thread_->lock_base, thread_->lock_top);
   } else {

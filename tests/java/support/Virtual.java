@@ -1,4 +1,5 @@
 // jdk: 21 25
+import java.util.ArrayDeque;
 import java.util.concurrent.Executor;
 
 /** A virtual thread whose failure fails the test. */
@@ -37,6 +38,16 @@ public final class Virtual {
     public void finish() throws InterruptedException {
         thread.join();
         if (failure != null) throw new AssertionError("in " + thread, failure);
+    }
+
+    /** The scheduler is a queue that this thread runs, so a thread that has unmounted leaves a task in it. */
+    public static int countUnmounts(Check.Action action) throws Exception {
+        ArrayDeque<Runnable> tasks = new ArrayDeque<>();
+        Virtual subject = start(tasks::add, action);
+        int count = -1;
+        for (; !tasks.isEmpty(); count++) tasks.remove().run();
+        subject.finish();
+        return count;
     }
 
     public static void race(int count, Check.Action action) throws InterruptedException {

@@ -7,7 +7,6 @@ import java.lang.management.ThreadInfo;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -89,18 +88,6 @@ public class VirtualThreads {
         subject.finish();
     }
 
-    /** The scheduler is a queue that this thread runs, so a thread that has unmounted leaves a task in it. */
-    static int unmounts(Check.Action action) throws Exception {
-        ArrayDeque<Runnable> tasks = new ArrayDeque<>();
-        Virtual subject = Virtual.start(tasks::add, action);
-        int count = -1;
-        for (; !tasks.isEmpty(); count++) {
-            tasks.remove().run();
-        }
-        subject.finish();
-        return count;
-    }
-
     static class Initializer {
         static { Thread.yield(); }
     }
@@ -129,13 +116,13 @@ public class VirtualThreads {
                 ((Runnable) Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, handler))::run,
                 () -> new Holder(yielder).toString(),
                 () -> Check.equal("a yielder", "a " + yielder));
-        for (Check.Action action : actions) Check.equal(1, unmounts(action));
+        for (Check.Action action : actions) Check.equal(1, Virtual.countUnmounts(action));
     }
 
     static void pin() throws Exception {
         Object lock = new Object();
-        Check.equal(0, unmounts(() -> new Initializer()));
-        Check.equal(Check.JDK >= 25 ? 1 : 0, unmounts(() -> {
+        Check.equal(0, Virtual.countUnmounts(() -> new Initializer()));
+        Check.equal(Check.JDK >= 25 ? 1 : 0, Virtual.countUnmounts(() -> {
             synchronized (lock) {
                 Thread.yield();
                 Check.that(Thread.holdsLock(lock), "it still has its lock");
@@ -149,7 +136,7 @@ public class VirtualThreads {
             Check.that(!Thread.holdsLock(LOCAL), "the carrier's lock is not the thread's");
         };
         synchronized (LOCAL) {
-            Check.equal(1, unmounts(action));
+            Check.equal(1, Virtual.countUnmounts(action));
             Check.that(Thread.holdsLock(LOCAL), "the carrier still has it");
         }
     }
