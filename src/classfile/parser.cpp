@@ -113,11 +113,11 @@ class BlockBuilder {
         position += 3 + read_u16(start + position + 1);
         continue;
       }
-      size_t entry_size = tag < sizeof(kEntrySizes) ? kEntrySizes[tag] : 0;
-      if (entry_size == 0) return fail_in_file(concat("Unknown constant tag ", int{tag}));
-      position += entry_size;
+      size_t bytes = tag < sizeof(kEntrySizes) ? kEntrySizes[tag] : 0;
+      if (bytes == 0) return fail_in_file(concat("Unknown constant tag ", int{tag}));
+      position += bytes;
       tags_seen |= 1U << tag;
-      if (entry_size == 9) {
+      if (bytes == 9) {
         if (++index == size) return fail_in_file(concat("Invalid constant pool entry ", index - 1));
         offsets[index] = offsets[0];
       }
@@ -309,6 +309,31 @@ class BlockBuilder {
 const ClassFile* parse_class(Bytes bytes, const ParseOptions& parse_options, FunctionRef<void*(size_t)> allocate,
                              ClassError& error) {
   return BlockBuilder(bytes, parse_options, error).build(allocate);
+}
+
+bool can_stand_for(const ClassFile& file, const ParseOptions& wanted) {
+  return (file.is_checked || !wanted.check_format) && file.is_privileged == wanted.privileged &&
+         file.is_from_library == wanted.from_library && (file.minor_version != kPreviewMinor || wanted.enable_preview);
+}
+
+// The block holds the file as it came, but for the numbers that the parser wrote into invokedynamic instructions.
+std::vector<uint8_t> original_bytes(const ClassFile& file) {
+  const ClassFile& whole = file.whole();
+  const uint8_t* start = whole.entry(0);
+  std::vector<uint8_t> bytes(start, start + whole.file_size);
+  if (whole.dynamic_site_count == 0) return bytes;
+  for (const MemberInfo& method : whole.methods()) {
+    Bytes code = method.code != 0 ? whole.code(method).bytes() : Bytes();
+    for (int bci = 0, length = 0; bci < std::ssize(code) && (length = checked_length(code, bci)) != 0; bci += length) {
+      if (static_cast<Bytecode>(code[bci]) == Bytecode::invokedynamic)
+        std::fill_n(&bytes[&code[bci + 3] - start], 2, 0);
+    }
+  }
+  return bytes;
+}
+
+size_t entry_size(const uint8_t* tag) {
+  return *tag == static_cast<uint8_t>(Tag::Utf8) ? 3 + size_t{read_u16(tag + 1)} : kEntrySizes[*tag];
 }
 
 }  // namespace ijen

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/function_ref.h"
 #include "classfile/class_file.h"
@@ -27,5 +28,12 @@ struct ParseOptions {
 // failure.
 const ClassFile* parse_class(Bytes bytes, const ParseOptions& parse_options, FunctionRef<void*(size_t)> allocate,
                              ClassError& error);
+
+// Whether a block that was parsed earlier, from the same bytes, is what these options would give.
+bool can_stand_for(const ClassFile& file, const ParseOptions& wanted);
+
+std::vector<uint8_t> original_bytes(const ClassFile& file);
+
+size_t entry_size(const uint8_t* tag);  // Of a well-formed constant, with its tag.
 
 }  // namespace ijen

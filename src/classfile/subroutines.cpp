@@ -316,8 +316,8 @@ bool has_subroutines(Code code) {
 ExpandedCode expand_subroutines(const ClassFile& file, Code code) { return Expander(file, code).run(); }
 
 std::vector<uint8_t> inline_subroutines(const ClassFile& file, Code code) {
-  if (file.major_version > 50 || !has_subroutines(code)) return {};
-  ExpandedCode expanded = expand_subroutines(file, code);
+  if (file.major_version > 50 || file.lacks_subroutines || !has_subroutines(code)) return {};
+  ExpandedCode expanded = expand_subroutines(file, file.whole_code(code));
   // The verifier expands the same code, so this happens only to a bad class that was not verified.
   if (!expanded.error.empty()) fatal(concat("unverified class ", file.name(), ": ", expanded.error));
   return std::move(expanded.body);

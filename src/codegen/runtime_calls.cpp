@@ -6,6 +6,7 @@
 #include "runtime/collection.h"
 #include "runtime/constant_pool.h"
 #include "runtime/exceptions.h"
+#include "runtime/lasting.h"
 #include "runtime/member_lookup.h"
 #include "runtime/monitor.h"
 #include "runtime/optimized_code.h"
@@ -36,12 +37,14 @@ JavaFrame calling_position(Thread& thread) {
 }
 
 void poll(Thread& thread) {
+  if (thread.saved_code_ticks < 0) startup_cache->sample(thread, false);
   thread.poll();
   if (!check_stack(thread, thread.exit_frame).ok()) return;
   to_register(thread.deliver_stop());
 }
 
 void loop_poll(Thread& thread) {
+  if (thread.saved_code_ticks < 0) startup_cache->sample(thread, true);
   thread.poll();
   to_register(thread.deliver_stop());
 }

@@ -173,7 +173,9 @@ std::string reserve_heap() {
   prefer_huge_pages(young_start, kYoungEnd);
   object_starts.reserve();
 
-  young_boundary = young_start;
+  // Code has the boundary in it, and saved code serves every heap that has the same.
+  constexpr uintptr_t kUsualBoundary = 28 * kGigabyte;
+  young_boundary = address_map::kHeap + old <= kUsualBoundary ? std::min(kUsualBoundary, young_start) : young_start;
   spaces.fixed.place(address_map::kFixedSpace, address_map::kHeap - address_map::kFixedSpace);
   spaces.old.place(address_map::kHeap, old);
   spaces.survivors[0].place(young_start, survivor);

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "baseline/baseline.h"
+#include "cache/cache.h"
 #include "heap/virtual_memory.h"
 #include "jdk/java_threads.h"
 #include "jdk/jni/binding.h"
@@ -22,6 +23,7 @@
 #include "runtime/code_space.h"
 #include "runtime/collection.h"
 #include "runtime/engine.h"
+#include "runtime/lasting.h"
 #include "runtime/observer.h"
 #include "runtime/safepoint.h"
 
@@ -87,6 +89,7 @@ Result<bool> start_library(Thread& thread) {
   TRY(describe_machine(thread));
   TRY(initialize(thread, {"java/lang/reflect/Method", "java/lang/ref/Finalizer"}));
   TRY(call_method(thread, start_system));
+  cache::library_has_started();
   TRY(prepare_vm_exceptions(thread));
   TRY(start_signal_dispatcher(thread));
   TRY(initialize(thread, {"java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName",
@@ -117,7 +120,10 @@ std::string boot() {
   create_jni_functions();
   register_jni_roots();
 
+  cache::start();
+
   Thread& thread = Thread::attach();
+  thread.readiness_needed = static_cast<uint8_t>(Readiness::InitializingInMain);
   attach_jni(thread);
   Result<bool> started = start_library(thread);
   if (!started.ok())
@@ -136,6 +142,7 @@ void halt(Thread& thread) {
   announce_vm_death(thread);
   tools::remove_files();
   stop_world_forever(thread);
+  cache::finish();
 }
 
 }  // namespace ijen

@@ -31,6 +31,7 @@ std::span<const Builtin> stack_walker_builtins();
 std::span<const Builtin> foreign_builtins();
 std::span<const Builtin> direct_accessor_builtins();
 std::span<const Builtin> memory_builtins();
+std::span<const Builtin> class_source_builtins();
 
 namespace builtin_detail {
 

@@ -10,6 +10,9 @@ class Graph;
 // The back end needs x86-64-v3 (AVX2, BMI2, FMA, LZCNT). On an older processor, baseline code is the highest tier.
 bool back_end_supports_processor();
 
+// Makes the stubs that optimized code shares, now, so that they are where saved code expects them.
+void prepare_back_end();
+
 // Turns a finished graph, whose uses are counted, into code that is ready for install_code. Null if the code space is
 // full. It does not touch the heap, so it may run in a safe region.
 OptimizedCode* generate_code(ir::Graph& graph);

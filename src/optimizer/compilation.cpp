@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/options.h"
+#include "optimizer/portable.h"
 #include "optimizer/types.h"
 #include "runtime/class_loader.h"
 #include "runtime/constant_pool.h"
 #include "runtime/feedback.h"
+#include "runtime/lasting.h"
 #include "runtime/optimized_code.h"
 
 namespace ijen::ir {
@@ -50,8 +52,14 @@ Compilation::Compilation(Thread& compiler, Method& method, int osr_bci)
 
 std::vector<ReceiverCount> Compilation::receivers_of(const ReceiverSlot& slot) {
   std::vector<ReceiverCount> receivers = slot.receivers();
+  if (graph.portability != nullptr)
+    std::erase_if(receivers, [&](ReceiverCount seen) { return !graph.portability->lasts(*seen.type); });
   for (ReceiverCount seen : receivers) depend_on(*seen.type);
   return receivers;
+}
+
+void Compilation::recall(Method& method) {
+  if (startup_cache != nullptr) startup_cache->recall(thread, method, graph.portability != nullptr);
 }
 
 Ref* Compilation::new_root(Ref constant) {
@@ -85,8 +93,10 @@ const Compilation::FieldFacts& Compilation::describe(Field& field) {
   Type type = field.is_hidden() ? type_of_kind(field.kind) : declared_type(*field.holder, field.descriptor());
   // The collector clears a referent, so its value must never be remembered.
   bool is_referent = field.holder->name == "java/lang/ref/Reference" && field.name() == "referent";
+  // An initializer that has finished in this run is still at work in the run that uses its portable code.
+  bool is_own_static = field.is_static() && field.holder == graph.method.holder && graph.method.name() == "<clinit>";
   fields_.insert(index, {&field, type, is_referent ? alias::kThread : graph.alias_count++,
-                         !field.is_hidden() && never_changes(field)});
+                         !field.is_hidden() && !is_own_static && never_changes(field)});
   return fields_[index];
 }
 

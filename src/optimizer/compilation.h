@@ -62,6 +62,7 @@ class Compilation {
   // Feedback and the hierarchy name classes that the method does not keep loaded. Each must pass through one of these.
   void depend_on(const Class& type) { graph.pins.add(type); }
   std::vector<ReceiverCount> receivers_of(const ReceiverSlot& slot);
+  void recall(Method& method);  // Before its feedback or its constants are read.
   Ref* new_root(Ref constant);  // For the code, which does not keep the object alive.
   void visit_roots(SlotVisitor visitor);
   void record_dependencies(OptimizedCode& code) const;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "optimizer/portable.h"
 #include "optimizer/simplifier.h"
 #include "optimizer/types.h"
 #include "runtime/boxes.h"
@@ -26,6 +27,7 @@ Node* fold_call_site_target(Simplifier& s, Ref site, const Field& field) {
 
 Node* fold_field(Simplifier& s, const Node* load, Ref object) {
   Field& field = *load->field;
+  if (s.graph.portability != nullptr && !Portability::is_fixed(field)) return nullptr;
   // Code that cannot run may see a constant of the wrong class.
   if (!field.is_static() && !is_instance(object, *field.holder)) return nullptr;
   if (field.holder->name == "java/lang/invoke/CallSite" && !field.is_hidden() && field.name() == "target") {
@@ -114,7 +116,7 @@ Class* only_class_of(Compilation& compilation, const Type& type) {
   if (type.exact) return bound;
   if (bound == nullptr || bound->is_array() || bound->state == ClassState::Loaded || !is_enabled("hierarchy"))
     return nullptr;
-  Class* only = bound->sole_implementor;
+  Class* only = if_lasting(bound->sole_implementor);
   if (only == nullptr) return nullptr;
   compilation.depend_on(*only);
   compilation.assume(Assumption::sole_implementor(*bound, *only));

@@ -110,6 +110,7 @@ BytecodeGraph& GraphBuilder::bytecode_graph(Method& method, int entry_bci) {
   for (const auto& known : bytecode_graphs_) {
     if (&known->method == &method && !known->blocks().empty() && known->blocks()[0]->start == entry_bci) return *known;
   }
+  compilation.recall(method);
   return *bytecode_graphs_.emplace_back(std::make_unique<BytecodeGraph>(graph.arena, method, entry_bci));
 }
 

@@ -7,6 +7,7 @@
 #include "optimizer/control_flow.h"
 #include "optimizer/known_memory.h"
 #include "optimizer/passes.h"
+#include "optimizer/portable.h"
 #include "optimizer/preheader.h"
 #include "optimizer/types.h"
 #include "runtime/feedback.h"
@@ -123,7 +124,10 @@ class Hoister {
     if (access.alias < alias::kFirstArray || access.is_unsafe || access.is_ordered || writes_.may_change(access))
       return false;
     if (base->is(Op::ThreadPointer)) return true;
-    if (load->field != nullptr) return load->field->is_static() || ensure_instance(base, *load->field->holder);
+    // In portable code a gate in the loop may be what says that a static has its value.
+    if (load->field != nullptr && load->field->is_static())
+      return graph_.portability == nullptr || graph_.portability->is_ready_at_entry(*load->field->holder);
+    if (load->field != nullptr) return ensure_instance(base, *load->field->holder);
     Class* array = class_of_base(load);
     if (array == nullptr) array = facts_.type_of(base).klass;
     if (!may_bet_ || array == nullptr || !array->is_array() || alias::of_array(array->component->kind) != access.alias)

@@ -97,6 +97,7 @@ std::optional<QuickExit> choose_quick_exit(const Parser& parser, const Invocatio
 
 InliningChoice choose_inlining(const Parser& parser, const Invocation& call) {
   const Method& target = *call.target;
+  parser.builder.compilation.recall(*call.target);
   if (std::string_view obstacle = obstacle_to(target); !obstacle.empty()) return {false, obstacle};
   uint32_t nodes = parser.builder.graph.node_count;
   if (parser.depth >= kDeepestForced || nodes > kForcedSize) return {false, "the caller is full"};

@@ -1,5 +1,6 @@
 #include "optimizer/ir.h"
 
+#include "optimizer/portable.h"
 #include "optimizer/types.h"
 #include "runtime/class.h"
 
@@ -93,6 +94,10 @@ Node* Graph::constant(Rep rep, uint64_t bits) {
 
 Node* Graph::object_constant(Ref object) {
   if (reinterpret_cast<uintptr_t>(object.address()) < address_map::kHeap) return constant(Rep::Ref, object.bits());
+  if (portability != nullptr) {
+    portability->refuse();
+    return null();
+  }
   for (Node* node : objects) {
     if (*node->root == object) return node;
   }

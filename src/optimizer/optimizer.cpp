@@ -138,11 +138,6 @@ class CompileQueue {
   ir::Compilation* current_ = nullptr;  // Changes only while the compiler's thread holds off safepoints.
 };
 
-bool may_optimize(const Method& method) {
-  if (&method == object_constructor || is_privileged_boundary(method)) return false;
-  return method.feedback->deoptimizations < kMostDeoptimizations;
-}
-
 void request_optimization(Thread& thread, Method& method, int osr_bci) {
   FeedbackVector& feedback = *method.feedback;
   if (method.is_replaced() && osr_bci == kEntryBci) return;
@@ -155,8 +150,14 @@ void request_optimization(Thread& thread, Method& method, int osr_bci) {
 
 }  // namespace
 
+bool may_optimize(const Method& method) {
+  if (&method == object_constructor || is_privileged_boundary(method)) return false;
+  return method.feedback->deoptimizations < kMostDeoptimizations;
+}
+
 void start_optimizer() {
   if (options.highest_tier == Tier::Optimizer && !back_end_supports_processor()) options.highest_tier = Tier::Baseline;
+  prepare_back_end();
   engine.request_optimization = request_optimization;
   add_root_source([](SlotVisitor visitor) { CompileQueue::instance().visit_roots(visitor); });
 }

@@ -37,11 +37,13 @@ void Parser::parse_invoke(Instruction instruction) {
   if (bytecode != invokestatic && bytecode != invokedynamic) check_not_null(arguments[0]);
   if (bytecode == invokevirtual && builder.is_live()) {
     PoolIndex named = method.origin().file->member(instruction.pool_index()).holder;
-    builder.facts.refine(arguments[0], verified_type(class_if_resolved(method.origin(), named)));
+    builder.facts.refine(arguments[0], verified_type(if_lasting(class_if_resolved(method.origin(), named))));
   }
   // The arguments may have taken long enough for the allocation to be worth putting off until here.
   if (bytecode == invokespecial && arguments[0]->is(Op::New) && method.name() != "<init>") may_escape(arguments.span().first(1));
-  if (may_dispatch && (entry->flags & PoolEntry::kNeedsDispatch) != 0) {
+  if (calls_through_pool_) {
+    emit_call(Op::Call, call);
+  } else if (may_dispatch && (entry->flags & PoolEntry::kNeedsDispatch) != 0) {
     call_virtual(call, receiver_profile());
   } else {
     call_direct(call);
@@ -120,8 +122,10 @@ void Parser::emit_call(Op op, const Invocation& call) {
   may_escape(call.arguments);
   Node* node = builder.append(graph_.new_node(op, rep_of(call.result), call.arguments));
   node->method = &target;
+  if (std::exchange(calls_through_pool_, false))
+    node->access.offset = static_cast<int32_t>(low_address(&pool_slot(*method.holder, {code_.bytes(), bci_})));
   node->state = make_state(bci_, top_);
-  if (node->rep != Rep::None && target.kind < MethodKind::InvokeBasic) {
+  if (node->rep != Rep::None && target.kind < MethodKind::InvokeBasic && node->access.offset == 0) {
     node->type = declared_type(*target.holder, return_type(target.descriptor()));
   }
   catch_from_call(node);

@@ -105,7 +105,8 @@ void Parser::dispatch_exception(Node* exception) {
     for (int i = 0; i < frame->code_.handler_count() && builder.is_live(); ++i) {
       Handler handler = frame->code_.handler(i);
       if (!covers(handler, frame->bci_)) continue;
-      Class* caught = handler.type == 0 ? core.throwable : class_if_resolved(frame->method.origin(), handler.type);
+      Class* caught =
+          handler.type == 0 ? core.throwable : if_lasting(class_if_resolved(frame->method.origin(), handler.type));
       Block* unmatched = nullptr;
       bool is_compiled = caught != nullptr && frame->code_graph_.is_compiled(i);
       if (caught != nullptr && caught != core.throwable) {

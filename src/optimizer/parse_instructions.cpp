@@ -109,6 +109,8 @@ void Parser::parse_constant(Instruction instruction) {
                                   : Rep::Double;
     return push(graph_.constant(rep, file.number_bits(instruction.pool_index())));
   }
+  if (graph_.portability != nullptr && file.tag(instruction.pool_index()) != Tag::Class)
+    return load_constant_portably(instruction);
   std::optional<PoolEntry> entry = resolve(instruction);
   if (!entry) return;
   if (entry->kind != Kind::Reference) return push(graph_.constant(rep_of(entry->kind), entry->as<Value>()->bits));

@@ -78,6 +78,7 @@ class Parser::Lookahead {
   Source pop() { return read(--top_); }
 
   bool push_static(Instruction instruction) {
+    if (graph_.portability != nullptr) return false;
     const Class& user = parser_.method.origin();
     PoolEntry entry = pool_slot(user, instruction).load();
     if ((entry.ready & PoolEntry::kGetStatic) == 0 || entry.kind != Kind::Reference) return false;

@@ -48,6 +48,7 @@ struct TypeCounts {
 }  // namespace
 
 std::optional<PoolEntry> Parser::resolve(Instruction instruction) {
+  if (graph_.portability != nullptr) return resolve_portably(instruction);
   const PoolSlot& slot = pool_slot(method.origin(), instruction);
   PoolEntry entry = slot.load();
   Bytecode use = instruction.raw_bytecode();
@@ -328,6 +329,7 @@ void Parser::parse_type_test(Instruction instruction) {
   Node* object = is_cast ? peek() : pop();
   Outcomes outcomes(graph_.arena);
   if (Class* type = class_if_resolved(method.origin(), instruction.pool_index())) {
+    if (graph_.portability != nullptr && !resolve(instruction)) return;
     if (is_cast) return check_cast(object, graph_.class_constant(*type));
     test_instance(object, graph_.class_constant(*type), outcomes);
   } else {

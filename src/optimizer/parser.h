@@ -3,6 +3,7 @@
 #include "optimizer/graph_builder.h"
 #include "runtime/constant_pool.h"
 #include "runtime/feedback.h"
+#include "runtime/lasting.h"
 
 // [DESIGN] From bytecode to a graph
 // One parser walks one activation, block by block in reverse postorder, with a node in each local and stack slot.
@@ -145,6 +146,17 @@ class Parser {
   // parse_reflected_results.cpp
   bool continue_by_class(const Invocation& call);
 
+  // parse_portable.cpp
+  std::optional<PoolEntry> resolve_portably(Instruction instruction);
+  void name_callee_portably(Instruction instruction, PoolEntry& entry);
+  void load_constant_portably(Instruction instruction);
+  void await_link(Instruction instruction, const Class& named, const Class* used, bool adds_constraint);
+  void await_class(const Class& type, Readiness readiness);
+  void await_constant(Instruction instruction);
+  bool has_passed(const void* subject, const void* loader, Readiness readiness);
+  void note_passed(const void* subject, const void* loader, Readiness readiness);
+  Node* load_from_vm(uintptr_t address, Kind kind);
+
   // parse_exceptions.cpp
   void check(Test test, Surprise surprise, RuntimeCall thrower, std::initializer_list<Node*> arguments = {});
   Node* call_runtime(RuntimeCall call, Rep rep, std::initializer_list<Node*> arguments);
@@ -177,6 +189,7 @@ class Parser {
   int next_bci_ = 0;
   size_t top_before_ = 0;  // Popping clears nothing, so the frame before the instruction is there until it pushes.
   FrameState* state_ = nullptr;
+  bool calls_through_pool_ = false;  // Of the invoke that is being parsed.
   bool is_split_by_class_ = false;
   const uint16_t activation_;
   const Origin call_origin_;

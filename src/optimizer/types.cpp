@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optimizer/portable.h"
 #include "runtime/class_loader.h"
 #include "runtime/known.h"
 
@@ -55,16 +56,21 @@ Type verified_type(Class* type) {
   return instance_or_null(innermost_component(type)->is_interface() ? core.object_array : type);
 }
 
+Class* if_lasting(Class* type) {
+  Portability* portability = Portability::current();
+  return type == nullptr || portability == nullptr || portability->rely_on(*type) ? type : nullptr;
+}
+
 Class* find_declared_class(const Class& user, std::string_view descriptor) {
   if (descriptor.front() == '[') {
     Class* component = find_declared_class(user, descriptor.substr(1));
-    return component == nullptr ? nullptr : component->array_class.acquire();
+    return component == nullptr ? nullptr : if_lasting(component->array_class.acquire());
   }
   if (descriptor.front() != 'L') return &primitive_class(kind_of(descriptor));
   std::string_view name = class_name_of(descriptor);
   Class* type = user.loader->find_loaded(name);
   // No other loader can define a class of a package that the boot loader has under java/.
-  return type == nullptr && name.starts_with("java/") ? ClassLoader::boot().find_loaded(name) : type;
+  return if_lasting(type == nullptr && name.starts_with("java/") ? ClassLoader::boot().find_loaded(name) : type);
 }
 
 Type declared_type(const Class& user, std::string_view descriptor) {

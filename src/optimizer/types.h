@@ -24,6 +24,8 @@ Type exact_instance(Class& type);
 Type instance_or_null(Class* type);
 // What the verifier guarantees of a value whose declared class is `type`, which may be null: it ignores interfaces.
 Type verified_type(Class* type);
+// The class, unless the code is portable and may not know it.
+Class* if_lasting(Class* type);
 // The class that a field descriptor names in the code of `user`, if it is loaded.
 Class* find_declared_class(const Class& user, std::string_view descriptor);
 Type declared_type(const Class& user, std::string_view descriptor);

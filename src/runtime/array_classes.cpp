@@ -5,6 +5,7 @@
 #include "runtime/class_definition.h"
 #include "runtime/dispatch.h"
 #include "runtime/known.h"
+#include "runtime/lasting.h"
 #include "runtime/loading_lock.h"
 #include "runtime/mirror.h"
 #include "runtime/module.h"
@@ -33,8 +34,12 @@ Result<void> fill_display(Thread& thread, Class& array, Class& component) {
 
 }  // namespace
 
-Class& allocate_class(ClassLoader& loader, ClassGroup& group, std::span<const Low<Method>> vtable) {
-  Class& type = *new (group.arena.allocate(sizeof(Class) + vtable.size_bytes(), alignof(Class))) Class;
+Class& allocate_class(ClassLoader& loader, ClassGroup& group, std::span<const Low<Method>> vtable, uint16_t number) {
+  size_t bytes = sizeof(Class) + vtable.size_bytes();
+  void* lasting_memory = number != 0 ? startup_cache->place_class(number, bytes) : nullptr;
+  if (lasting_memory != nullptr) group.arena.charge(bytes);
+  Class& type = *new (lasting_memory != nullptr ? lasting_memory : group.arena.allocate(bytes, alignof(Class))) Class;
+  type.number = lasting_memory != nullptr ? number : 0;
   type.loader = &loader;
   type.lifetime = group.lifetime();
   type.selectors.store(empty_selector_table(), std::memory_order_relaxed);
@@ -47,7 +52,8 @@ Result<Class*> array_class_of(Thread& thread, Class& component) {
   if (Class* known = component.array_class.acquire()) return known;
 
   ClassGroup& group = ClassGroup::of(component);
-  Class& array = allocate_class(*component.loader, group, {core.object->vtable(), core.object->vtable_length});
+  uint16_t number = identify(thread, {.module = component.module(), .super = &component});
+  Class& array = allocate_class(*component.loader, group, {core.object->vtable(), core.object->vtable_length}, number);
   array.shape_kind = component.is_primitive() ? ShapeKind::PrimitiveArray : ShapeKind::ReferenceArray;
   array.element_shift = size_shift(component.kind);
   array.instance_bytes = kElementsOffset;
@@ -76,7 +82,8 @@ Result<void> create_primitive_classes(Thread& thread) {
   for (int i = 0; i <= static_cast<int>(Kind::Void); ++i) {
     auto kind = static_cast<Kind>(i);
     if (kind == Kind::Reference) continue;
-    Class& type = allocate_class(ClassLoader::boot(), ClassLoader::boot(), {});
+    uint16_t number = identify(thread, {.name = primitive_name(kind), .module = core.object->module()});
+    Class& type = allocate_class(ClassLoader::boot(), ClassLoader::boot(), {}, number);
     primitives[i] = &type;
     type.kind = kind;
     type.state = ClassState::Initialized;

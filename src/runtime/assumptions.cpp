@@ -40,7 +40,7 @@ Ref target_in(const Assumption& assumption) { return *static_cast<const Ref*>(as
 
 uintptr_t key_of(const Assumption& assumption) {
   switch (assumption.type) {
-    case Assumption::Type::NotOverridden: return key_of(*method_in(assumption).holder);
+    case Assumption::Type::NotOverridden: return key_of(*static_cast<const Class*>(assumption.expected));
     case Assumption::Type::CallSiteTarget: return key_of(call_site_in(assumption));
     default: return key_of(class_in(assumption));
   }
@@ -50,7 +50,12 @@ bool holds(const Assumption& assumption) {
   switch (assumption.type) {
     case Assumption::Type::NotOverridden: return !method_in(assumption).is_overridden;
     case Assumption::Type::NotReplaced: return !method_in(assumption).is_replaced();
-    case Assumption::Type::SoleImplementor: return class_in(assumption).sole_implementor.get() == assumption.expected;
+    case Assumption::Type::SoleImplementor: {
+      // Saved code may come before the implementor does, or the class itself.
+      const Class& type = class_in(assumption);
+      return !type.has_many_implementors &&
+             (type.sole_implementor == nullptr || type.sole_implementor.get() == assumption.expected);
+    }
     case Assumption::Type::CallSiteTarget:
       return call_site_target_field.get(call_site_in(assumption)) == target_in(assumption);
   }
@@ -90,6 +95,11 @@ void invalidate(Thread& thread, const std::vector<OptimizedCode*>& broken, const
 
 }  // namespace
 
+// Saved code may come before the method has a holder.
+Assumption Assumption::not_overridden(const Method& method) {
+  return {Type::NotOverridden, &method, method.holder.get()};
+}
+
 bool install_code(Thread& thread, OptimizedCode& code, std::span<const Assumption> assumptions) {
   VmLock lock(thread, assumptions_lock);
   for (const Assumption& assumption : assumptions) {
@@ -104,7 +114,7 @@ bool install_code(Thread& thread, OptimizedCode& code, std::span<const Assumptio
       dependents()[key_of(assumption)].push_back({assumption, &code});
     }
   }
-  code.bodies = code.method->holder->arena().copy<Low<const Method>>(bodies);
+  if (!bodies.empty()) code.bodies = code.method->holder->arena().copy<Low<const Method>>(bodies);
   code.publish();
   return true;
 }

@@ -13,7 +13,7 @@ class OptimizedCode;
 struct Assumption {
   enum class Type : uint8_t { NotOverridden, SoleImplementor, CallSiteTarget, NotReplaced };
 
-  static Assumption not_overridden(const Method& method) { return {Type::NotOverridden, &method, nullptr}; }
+  static Assumption not_overridden(const Method& method);
   // Of each method whose body the code has taken in or reasoned about, its own too unless it is a loop's code.
   static Assumption not_replaced(const Method& method) { return {Type::NotReplaced, &method, nullptr}; }
   static Assumption sole_implementor(const Class& type, const Class& implementor) {

@@ -6,8 +6,10 @@
 #include "base/futex.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "runtime/class_hooks.h"
 #include "runtime/direct_accessors.h"
 #include "runtime/jdk_image.h"
+#include "runtime/lasting.h"
 #include "runtime/path_entry.h"
 
 namespace ijen {
@@ -63,7 +65,11 @@ std::optional<BootClassBytes> read_boot_class(Thread& thread, const Module& modu
       return found;
     }
   }
-  if (module.is_named() && path.image.read_class(module.name, name, found.bytes)) return found;
+  if (!module.is_named()) return std::nullopt;
+  found.is_from_library = true;
+  if (startup_cache != nullptr && !are_classes_watched() && options.verification != Verification::All)
+    found.parsed = startup_cache->find_library_class(module.name, name);
+  if (found.parsed != nullptr || path.image.read_class(module.name, name, found.bytes)) return found;
   if (module.name == "java.base" && direct_accessors::write_class(name, found.bytes)) return found;
   return std::nullopt;
 }

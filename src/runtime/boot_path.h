@@ -19,6 +19,8 @@ void append_to_boot_path(std::string_view path);  // Any thread, any time after 
 
 struct BootClassBytes {
   std::vector<uint8_t> bytes;
+  const ClassFile* parsed = nullptr;  // From the start-up cache, in place of the bytes.
+  bool is_from_library = false;
   std::string_view path_entry;  // Empty for the image. It lasts.
 };
 

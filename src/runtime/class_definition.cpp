@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <optional>
 #include <vector>
 
 #include "base/options.h"
@@ -17,11 +18,13 @@
 #include "runtime/exceptions.h"
 #include "runtime/field_layout.h"
 #include "runtime/known.h"
+#include "runtime/lasting.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/loading_lock.h"
 #include "runtime/mirror.h"
 #include "runtime/module.h"
 #include "runtime/observer.h"
+#include "runtime/safepoint.h"
 #include "runtime/unloading.h"
 #include "runtime/vtable.h"
 
@@ -30,6 +33,7 @@ namespace {
 
 constexpr std::string_view kIncompatible = "java/lang/IncompatibleClassChangeError";
 constinit std::atomic<size_t> defined_count{0};
+constinit VmMutex library_mutex;
 
 // The classes whose supertypes this thread is loading.
 class PendingDefinition {
@@ -156,8 +160,8 @@ bool has_finalizer(const Class& type) {
   return finalize->kind != MethodKind::Bytecode || finalize->code().bytes().size() > 1;
 }
 
-std::span<Method> make_methods(MetaArena& arena, const ClassFile& file) {
-  std::span<Method> methods = arena.make_array<Method>(file.methods().size());
+std::span<Method> make_methods(void* memory, const ClassFile& file) {
+  std::span<Method> methods(static_cast<Method*>(memory), file.methods().size());
   uint16_t index = 0;
   for (const MemberInfo& member : file.methods()) {
     Method& method = *new (&methods[index]) Method;
@@ -204,6 +208,22 @@ class Definer {
     if (class_hooks.rewrite != nullptr) definition_ = offer_to_agents(thread_, module_, definition_, rewritten_);
     TRY(parse());
     TRY(load_supertypes());
+    Class* recorded = TRY(build_and_publish(was_first));
+    if (!was_first) return recorded;
+    ++defined_count;
+    if (options.log_classes) log_definition(*recorded, definition_.source);
+    if (are_classes_watched()) announce_loaded(thread_, *recorded, rewritten_);
+    return recorded;
+  }
+
+ private:
+  Result<Class*> build_and_publish(bool& was_first) {
+    // Were two threads to build one of the JDK's classes, the one that lasts might lose the race.
+    std::optional<VmLock> lock;
+    if (definition_.from_library) {
+      lock.emplace(thread_, library_mutex);
+      if (Class* earlier = loader_.find_loaded(name_)) return earlier;
+    }
     Class& type = *TRY(build());
     // The JDK's own classes were checked when the JDK was built.
     if (super_ != nullptr && !(loader_.is_boot() && module_.is_named() && !definition_.hidden)) {
@@ -217,13 +237,9 @@ class Definer {
     if (definition_.nest_host != nullptr) keep_loaded(type, *definition_.nest_host);
     Class* recorded = TRY(publish(type));
     was_first = recorded == &type;
-    if (was_first) ++defined_count;
-    if (was_first && options.log_classes) log_definition(type, definition_.source);
-    if (was_first && are_classes_watched()) announce_loaded(thread_, type, rewritten_);
     return recorded;
   }
 
- private:
   bool is_trusted() const {
     return definition_.trusted || options.verification == Verification::None ||
            (loader_.is_boot() && options.verification == Verification::Remote);
@@ -237,10 +253,16 @@ class Definer {
         .check_format = !rewritten_.bytes.empty() ||
                         (!definition_.trusted && !(loader_.is_boot() && module_.is_named() && is_trusted())),
         .privileged = definition_.privileged || loader_.is_privileged(),
-        .enable_preview = options.enable_preview};
+        .enable_preview = options.enable_preview,
+        .from_library = definition_.from_library && rewritten_.bytes.empty()};
+    file_ = definition_.parsed;
+    if (file_ == nullptr && startup_cache != nullptr) {
+      parse_options.content_hash = startup_cache->hash_of_class(definition_.bytes);
+      file_ = startup_cache->find_class(definition_.bytes.size(), parse_options);
+    }
     ClassError error;
-    file_ = parse_class(
-        definition_.bytes, parse_options, [&](size_t bytes) { return group_.arena.allocate(bytes); }, error);
+    auto allocate = [&](size_t bytes) { return group_.arena.allocate(bytes); };
+    if (file_ == nullptr) file_ = parse_class(definition_.bytes, parse_options, allocate, error);
     if (file_ == nullptr) return throw_new(thread_, error.class_name, error.message);
 
     name_ = file_->name();
@@ -290,13 +312,23 @@ class Definer {
 
   Result<Class*> build() {
     Package& own_package = package();
-    std::span<Method> methods = make_methods(group_.arena, *file_);
+    size_t method_bytes = file_->methods().size() * sizeof(Method), member_bytes = method_bytes + pool_bytes(*file_);
+    uint16_t number = identify(
+        thread_, {name_, *own_package.module, file_, super_, interfaces_, definition_.nest_host, definition_.hidden});
+    auto* members = static_cast<uint8_t*>(number != 0 ? startup_cache->place_members(number, member_bytes) : nullptr);
+    if (members != nullptr) {
+      group_.arena.charge(member_bytes);
+    } else {
+      number = 0;
+      members = static_cast<uint8_t*>(group_.arena.allocate(member_bytes));
+    }
+    std::span<Method> methods = make_methods(members, *file_);
     std::vector<Low<Method>> vtable = build_vtable(*file_, methods, super_, own_package);
     if (vtable.size() >= Method::kNoVtableIndex) {
       return throw_new(thread_, "java/lang/LinkageError",
                        concat("class ", replaced(name_, '/', '.'), " has more than 65534 virtual methods"));
     }
-    Class& type = allocate_class(loader_, group_, vtable);
+    Class& type = allocate_class(loader_, group_, vtable, number);
     type.file = file_;
     type.flags = file_->flags;
     type.name = definition_.hidden ? hidden_name(type) : name_;
@@ -320,7 +352,7 @@ class Definer {
     collect_interfaces(type);
     fill_display(type);
     lay_out_instance_fields(type);
-    create_pool(type);
+    place_pool(type, type, members + method_bytes);
     return &type;
   }
 
@@ -390,10 +422,9 @@ Result<Class*> define_class(Thread& thread, ClassLoader& loader, const ClassDefi
   return type;
 }
 
-Result<Class*> define_boot_class(Thread& thread, Module& module, std::string_view name, Bytes bytes,
-                                 std::string_view path_entry) {
+Result<Class*> define_boot_class(Thread& thread, Module& module, const ClassDefinition& definition) {
   bool was_first = false;
-  return Definer(thread, module, {.name = name, .bytes = bytes, .source = path_entry}).run(was_first);
+  return Definer(thread, module, definition).run(was_first);
 }
 
 }  // namespace ijen

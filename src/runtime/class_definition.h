@@ -19,12 +19,11 @@ class SerialLoaderLock {
 };
 
 // Threads that race to load a boot class each build it, and all get the first one that was recorded.
-Result<Class*> define_boot_class(Thread& thread, Module& module, std::string_view name, Bytes bytes,
-                                 std::string_view path_entry);
+Result<Class*> define_boot_class(Thread& thread, Module& module, const ClassDefinition& definition);
 Thrown throw_duplicate_definition(Thread& thread, ClassLoader& loader, Class& type);
 
-// An empty Class that has room for its vtable, and holds it.
-Class& allocate_class(ClassLoader& loader, ClassGroup& group, std::span<const Low<Method>> vtable);
+// An empty Class that has room for its vtable, and holds it. `number` is from identify.
+Class& allocate_class(ClassLoader& loader, ClassGroup& group, std::span<const Low<Method>> vtable, uint16_t number = 0);
 // The primitive types, void, and arrays of one dimension of the former.
 Result<void> create_primitive_classes(Thread& thread);
 

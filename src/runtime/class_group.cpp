@@ -1,6 +1,7 @@
 #include "runtime/class_group.h"
 
 #include "runtime/class_loader.h"
+#include "runtime/lasting.h"
 #include "runtime/loading_lock.h"
 #include "runtime/mirror.h"
 
@@ -50,6 +51,7 @@ std::string_view ClassGroup::keep(std::string_view text) {
 
 void ClassGroup::adopt(Class& type) {
   set_mirror_module(type);
+  if (type.number != 0) startup_cache->defined(type);
   type.next_in_group = newest_class_;
   newest_class_.publish(&type);
 }

@@ -47,7 +47,12 @@ Result<Class*> load_boot_class(Thread& thread, std::string_view name) {
                                                        : Module::java_base();
   std::optional<BootClassBytes> found = read_boot_class(thread, module, name);
   if (!found) return nullptr;
-  return define_boot_class(thread, module, name, found->bytes, found->path_entry);
+  return define_boot_class(thread, module,
+                           {.name = name,
+                            .bytes = found->bytes,
+                            .source = found->path_entry,
+                            .from_library = found->is_from_library,
+                            .parsed = found->parsed});
 }
 
 Result<Class*> load_array_class(Thread& thread, ClassLoader& loader, std::string_view name) {
@@ -62,14 +67,6 @@ Result<Class*> load_array_class(Thread& thread, ClassLoader& loader, std::string
   }
   for (size_t i = 0; type != nullptr && i < dimensions; ++i) type = TRY(array_class_of(thread, *type));
   return type;
-}
-
-// The JDK's own loaders hand a package of a boot module straight to the boot loader, so we need not ask them; unless
-// a security manager wants to see each request.
-bool goes_to_boot_loader(const ClassLoader& loader, std::string_view name) {
-  if (loader.role() != ClassLoader::Role::Application && loader.role() != ClassLoader::Role::Platform) return false;
-  Package* package = boot_loader.find_package(package_of(name));
-  return package != nullptr && package->module->is_named() && !has_security_manager();
 }
 
 Result<Class*> ask_loader(Thread& thread, ClassLoader& loader, std::string_view name) {
@@ -170,6 +167,12 @@ SerialLoaderLock::SerialLoaderLock(Thread& thread, ClassLoader& loader) : thread
 
 SerialLoaderLock::~SerialLoaderLock() {
   if (locked_) static_cast<void>(monitor_exit(thread_, locked_.get()));
+}
+
+bool goes_to_boot_loader(const ClassLoader& loader, std::string_view name) {
+  if (loader.role() != ClassLoader::Role::Application && loader.role() != ClassLoader::Role::Platform) return false;
+  Package* package = boot_loader.find_package(package_of(name));
+  return package != nullptr && package->module->is_named() && !has_security_manager();
 }
 
 bool has_security_manager() {

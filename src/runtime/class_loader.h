@@ -55,6 +55,9 @@ class ClassLoader : public ClassGroup {
 };
 
 bool has_security_manager();
+// The JDK's own loaders hand a package of a boot module straight to the boot loader, so we need not ask them; unless
+// a security manager wants to see each request.
+bool goes_to_boot_loader(const ClassLoader& loader, std::string_view name);
 size_t loaded_class_count();  // Since the start; arrays do not count.
 
 // "p/q/C" gives "p/q".

@@ -7,6 +7,7 @@
 #include "classfile/annotations.h"
 #include "classfile/bytecodes.h"
 #include "classfile/comparison.h"
+#include "classfile/parser.h"
 #include "heap/lifetime.h"
 #include "runtime/class_hooks.h"
 
@@ -24,22 +25,6 @@ constinit Mutex mutex;  // Never held across a safepoint.
 std::unordered_map<const Class*, History>& histories() {
   static auto* table = new std::unordered_map<const Class*, History>;
   return *table;
-}
-
-// The block holds the file as it came, but for the numbers that the parser wrote into invokedynamic instructions.
-std::vector<uint8_t> bytes_of(const ClassFile& file) {
-  const uint8_t *start = file.entry(0), *end = file.attributes() + 2;
-  for (Attribute attribute : Attributes(file.attributes())) end = attribute.body.data() + attribute.body.size();
-  std::vector<uint8_t> bytes(start, end);
-  if (file.dynamic_site_count == 0) return bytes;
-  for (const MemberInfo& method : file.methods()) {
-    Bytes code = method.code != 0 ? file.code(method).bytes() : Bytes();
-    for (int bci = 0, length = 0; bci < std::ssize(code) && (length = checked_length(code, bci)) != 0; bci += length) {
-      if (static_cast<Bytecode>(code[bci]) == Bytecode::invokedynamic)
-        std::fill_n(&bytes[&code[bci + 3] - start], 2, 0);
-    }
-  }
-  return bytes;
 }
 
 // Zero, which names no constant, if the pool is full.
@@ -110,7 +95,7 @@ std::vector<uint8_t> initial_class_file(Class& type) {
   MutexLock lock(mutex);
   auto found = histories().find(&type);
   return found != histories().end() && !found->second.initial_bytes.empty() ? found->second.initial_bytes
-                                                                            : bytes_of(file);
+                                                                            : original_bytes(file);
 }
 
 void set_initial_class_file(Class& type, Bytes bytes) {

@@ -94,7 +94,18 @@ void return_free_code_pages() {
   });
 }
 
-uint8_t* writable(const uint8_t* code) { return writable_base + (code - executable_base()); }
+uint8_t* writable(const uint8_t* code) {
+  bool is_saved = low_address(code) >= address_map::kSavedCode;
+  return is_saved ? const_cast<uint8_t*>(code) : writable_base + (code - executable_base());
+}
+
+void patch_code(const uint8_t* code, size_t bytes, FunctionRef<void()> patch) {
+  if (writable(code) != code) return patch();
+  size_t before = low_address(code) % kPageSize;
+  IJEN_CHECK(mprotect(writable(code) - before, before + bytes, PROT_READ | PROT_WRITE) == 0);
+  patch();
+  IJEN_CHECK(mprotect(writable(code) - before, before + bytes, PROT_READ | PROT_EXEC) == 0);
+}
 
 bool is_generated_code(const void* address) {
   return reinterpret_cast<uintptr_t>(address) - address_map::kCode < address_map::kMetaspace - address_map::kCode;

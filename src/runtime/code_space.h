@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/function_ref.h"
+
 // Memory for machine code. It is mapped twice, so that no address is both writable and executable.
 namespace ijen {
 
@@ -13,6 +15,8 @@ void create_code_space();
 const uint8_t* allocate_code(size_t bytes);
 void free_code(const uint8_t* code, size_t bytes);  // No frame may be in it, and nothing may lead to it.
 uint8_t* writable(const uint8_t* code);
+// Saved code has one view, which can be written and not run while `patch` runs. The world must be stopped.
+void patch_code(const uint8_t* code, size_t bytes, FunctionRef<void()> patch);
 bool is_generated_code(const void* address);
 size_t code_space_used();  // Up to the end of the last code, freed or not.
 

@@ -169,6 +169,7 @@ std::string_view initializer_for(Bytecode put) { return put == Bytecode::putstat
 // `may_contain` can rule a method's bytes out more quickly.
 template <class Filter, class Predicate>
 bool has_late_put(const Class& holder, Bytecode put, const Filter& may_contain, const Predicate& matches) {
+  if (holder.file->lacks_late_puts) return false;
   for (const Method& method : holder.methods) {
     if (method.kind != MethodKind::Bytecode) continue;
     Bytes code = method.code().bytes();
@@ -294,11 +295,15 @@ Result<PoolEntry> resolve_invoke(Thread& thread, Method& calling, Instruction in
 
 }  // namespace
 
-void create_pool(Class& type) { create_pool(type, type); }
+size_t pool_bytes(const ClassFile& file) { return sizeof(PoolSlot) * (file.pool_size + file.dynamic_site_count); }
 
 void create_pool(Class& version, Class& type) {
+  place_pool(version, type, type.arena().allocate(pool_bytes(*version.file)));
+}
+
+void place_pool(Class& version, Class& type, void* memory) {
   const ClassFile& file = *version.file;
-  version.pool = type.arena().make_array<PoolSlot>(file.pool_size + file.dynamic_site_count).data();
+  version.pool = static_cast<PoolSlot*>(memory);
   // No loader could find a hidden class.
   slot_at(version, file.this_class).store(class_entry(type));
 }

@@ -52,7 +52,8 @@ inline PoolSlot& pool_slot(const Class& holder, Instruction instruction) {
   return holder.pool.get()[dynamic ? holder.file->pool_size + instruction.dynamic_site() : instruction.pool_index()];
 }
 
-void create_pool(Class& type);
+size_t pool_bytes(const ClassFile& file);
+void place_pool(Class& version, Class& type, void* memory);  // It is zeroed, and has that many.
 void create_pool(Class& version, Class& type);
 // Gives a constant of a class that the VM made its value, before any code can load it.
 void preset_constant(Class& holder, PoolIndex index, Ref value);

@@ -13,6 +13,7 @@
 #include "runtime/collection.h"
 #include "runtime/exceptions.h"
 #include "runtime/feedback.h"
+#include "runtime/lasting.h"
 #include "runtime/monitor.h"
 #include "runtime/observer.h"
 #include "runtime/optimized_code.h"
@@ -26,6 +27,11 @@ namespace {
 using site_format::ObjectForm;
 using site_format::Reader;
 using site_format::ValueTag;
+
+void blame(OptimizedCode& code, Surprise surprise) {
+  if (code.is_saved() && !startup_cache->has_failed_too_often(code, surprise)) return;
+  if (code.retire()) ++FeedbackVector::of(*code.method).deoptimizations;
+}
 
 // Reads a stopped frame in one go and roots its references, since rebuilding objects may collect.
 class Deoptimizer {
@@ -93,13 +99,13 @@ void Deoptimizer::learn_from_guard(Reader& details) {
   if (is_drill_) return;
   auto surprise = static_cast<Surprise>(cause);
   const Scope& scope = *site_.scope;
-  FeedbackVector::of(*scope.method).record(surprise, std::max(scope.bci, 0));
+  if (surprise != Surprise::NotReady) FeedbackVector::of(*scope.method).record(surprise, std::max(scope.bci, 0));
   if (options.log_compilation) {
     std::fprintf(stderr, "[deoptimize] %s: surprise %d in %s @%d\n", site_.code->method->qualified_name().c_str(),
                  static_cast<int>(surprise), scope.method->qualified_name().c_str(), scope.bci);
   }
   if (observer != nullptr) observer->deoptimized(*site_.code, *scope.method, scope.bci, surprise);
-  if (site_.code->retire()) ++FeedbackVector::of(*site_.code->method).deoptimizations;
+  blame(*site_.code, surprise);
 }
 
 Deoptimizer::Held Deoptimizer::read_value(Reader& reader, uint64_t code) {
@@ -286,7 +292,8 @@ void deoptimize_to_throw(Thread& thread, const Frame& frame) {
   OptimizedCode& code = *frame.site().code;
   const Scope& scope = *frame.site().scope;
   if (observer != nullptr) observer->deoptimized(code, *scope.method, scope.bci, Surprise::HandlerEntered);
-  if (code.retire()) ++FeedbackVector::of(*code.method).deoptimizations;
+  for (const Scope* level = &scope; level != nullptr; level = level->caller) FeedbackVector::of(*level->method);
+  blame(code, Surprise::HandlerEntered);
   Deoptimizer(thread, frame).run(Resume::Throw);
 }
 

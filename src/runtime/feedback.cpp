@@ -105,23 +105,28 @@ void ReceiverSlot::forget_dead() {
   }
 }
 
-void ReceiverSlot::add(Class& type, uint32_t value) {
+void ReceiverSlot::add(Class& type, uint32_t value, uint32_t times) {
   uint64_t entry = low_address(&type) | uint64_t{value} << 32;
   if (claim(first, entry)) {
-    ++count;
+    count += times;
     return;
   }
+  add_unlisted(0);
+  for (int i = 0; i < PolymorphicCache::kSize; ++i) {
+    if (claim(more->entries[i], entry)) {
+      more->counts[i] += times;
+      return;
+    }
+  }
+  more->megamorphic_count += times;
+}
+
+void ReceiverSlot::add_unlisted(uint32_t times) {
   if (more.acquire() == nullptr) {
     std::lock_guard lock(creation_mutex);
     if (more == nullptr) more.publish(owner->holder->arena().make<PolymorphicCache>());
   }
-  for (int i = 0; i < PolymorphicCache::kSize; ++i) {
-    if (claim(more->entries[i], entry)) {
-      ++more->counts[i];
-      return;
-    }
-  }
-  ++more->megamorphic_count;
+  more->megamorphic_count += times;
 }
 
 uint32_t ReceiverSlot::total() const {

@@ -52,8 +52,9 @@ struct ReceiverSlot {
   };
   Low<Method> owner;  // The method in whose arena the slot is.
 
-  void add(Class& type, uint32_t value);  // After a miss.
-  void forget_dead();                     // While classes are unloaded.
+  void add(Class& type, uint32_t value, uint32_t times = 1);  // After a miss.
+  void add_unlisted(uint32_t times);
+  void forget_dead();  // While classes are unloaded.
 
   std::vector<ReceiverCount> receivers() const;  // The most frequent first.
   uint32_t total() const;
@@ -136,5 +137,6 @@ class FeedbackVector {
 void return_to_lower_tier(Method& method);
 // If cold_code.h has put the method to sleep, makes its best code its entry again. True if that is optimized code.
 bool wake_code(FeedbackVector& vector);
+const uint8_t* lower_tier_entry(const Method& method);
 
 }  // namespace ijen

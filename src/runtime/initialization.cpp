@@ -4,6 +4,7 @@
 #include "runtime/boxes.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
+#include "runtime/lasting.h"
 #include "runtime/observer.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
@@ -29,6 +30,8 @@ ClassState claim(Thread& thread, Class& type) {
   if (state == ClassState::Linked) {
     type.initializing_thread = &thread;
     type.state.store(ClassState::Initializing, std::memory_order_release);
+    if (thread.readiness_needed == static_cast<uint8_t>(Readiness::InitializingInMain))
+      set_readiness(type, Readiness::InitializingInMain);
   }
   return state;
 }
@@ -37,6 +40,7 @@ void finish(Thread& thread, Class& type, ClassState state) {
   VmLock lock(thread, state_mutex);
   type.initializing_thread = nullptr;
   type.state.store(state, std::memory_order_release);
+  set_readiness(type, state == ClassState::Initialized ? Readiness::Initialized : Readiness::Loaded);
   state_mutex.notify_all();
 }
 
@@ -135,6 +139,8 @@ Result<void> initialize_linked(Thread& thread, Class& type) {
   ClassState state = claim(thread, type);
   if (state == ClassState::Failed) return throw_failed_earlier(thread, type);
   if (state != ClassState::Linked) return {};
+  // A security manager wants to see each class that is resolved, and saved code resolves few.
+  if (startup_cache != nullptr && type.name == "java/lang/SecurityManager") startup_cache->abandon_code(thread);
   if (!initialize_before_own_code(thread, type).ok()) return fail(thread, type);
   if (!run_initializer(thread, type).ok()) {
     static_cast<void>(fail(thread, type));

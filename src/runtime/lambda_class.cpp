@@ -21,14 +21,9 @@ std::string descriptor_of(const Class& type) {
   return type.is_array() ? std::string(type.name) : concat('L', type.name, ';');
 }
 
-std::string lambda_name(const Class& caller) {
-  std::string name = concat(caller.name, "$$Lambda");
-  return jdk_version.numbers_lambda_classes() ? concat(name, '$', ++lambda_count) : name;
-}
-
 class LambdaWriter {
  public:
-  explicit LambdaWriter(const LambdaShape& shape) : shape_(shape), name_(lambda_name(*shape.caller)) {}
+  explicit LambdaWriter(const LambdaShape& shape) : shape_(shape), name_(concat(shape.caller->name, "$$Lambda")) {}
 
   LambdaClass write() {
     bool inherits_serializable = false;
@@ -48,7 +43,9 @@ class LambdaWriter {
       write_refusal("writeObject", "(Ljava/io/ObjectOutputStream;)V");
       write_refusal("readObject", "(Ljava/io/ObjectInputStream;)V");
     }
-    return {name_, class_.finish(), instance};
+    // The number stays out of the bytes, so that they are the same in every run.
+    return {jdk_version.numbers_lambda_classes() ? concat(name_, '$', ++lambda_count) : name_, class_.finish(),
+            instance};
   }
 
  private:

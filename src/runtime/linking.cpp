@@ -10,6 +10,7 @@
 #include "runtime/class_loader.h"
 #include "runtime/class_versions.h"
 #include "runtime/exceptions.h"
+#include "runtime/lasting.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/member_lookup.h"
 #include "runtime/module.h"
@@ -26,14 +27,20 @@ constexpr uint16_t kFirstVersionWithoutSubroutines = 51;
 class LoadedTypes final : public TypeOracle {
  public:
   LoadedTypes(Thread& thread, Class& version)
-      : thread_(thread), type_(class_of_mirror(version.mirror)), file_(*version.file) {}
+      : thread_(thread), type_(class_of_mirror(version.mirror)), file_(version.file->whole()) {}
 
   Type current() override { return &type_; }
   std::string_view current_name() override { return type_.name; }
-  Result<Type> load(std::string_view name) override { return TRY(load_class(thread_, *type_.loader, name)); }
+  Result<Type> load(std::string_view name) override {
+    Class* loaded = TRY(load_class(thread_, *type_.loader, name));
+    if (std::find(consulted.begin(), consulted.end(), loaded) == consulted.end()) consulted.push_back(loaded);
+    return loaded;
+  }
   Type super_of(Type type) override { return static_cast<Class*>(type)->super.get(); }
   const ClassFile& file_of(Type type) override { return type == &type_ ? file_ : *static_cast<Class*>(type)->file; }
   bool in_current_package(Type type) override { return static_cast<Class*>(type)->package == type_.package; }
+
+  std::vector<Class*> consulted;
 
  private:
   Thread& thread_;
@@ -43,10 +50,14 @@ class LoadedTypes final : public TypeOracle {
 
 Result<void> verify(Thread& thread, Class& type) {
   WorkScope work(Work::Verifying);
+  // The new version of a redefined class has no hash.
+  bool is_remembered = startup_cache != nullptr && type.file->content_hash != 0;
+  if (is_remembered && TRY(startup_cache->was_verified(thread, type))) return {};
   LoadedTypes oracle(thread, type);
   ClassError error;
-  if (TRY(verify_class(oracle, error))) return {};
-  return throw_new(thread, error.class_name, error.message);
+  if (!TRY(verify_class(oracle, error))) return throw_new(thread, error.class_name, error.message);
+  if (is_remembered) startup_cache->verified(type, oracle.consulted);
+  return {};
 }
 
 // Calls `visit(method, overridden)` for each vtable entry that the class takes over.
@@ -164,7 +175,7 @@ Result<void> link_class(Thread& thread, Class& type) {
     if (is_linked(type)) return {};
     if (type.file->major_version < kFirstVersionWithoutSubroutines) remove_subroutines(type);
     if (type.is_magic_accessor && !type.loader->is_boot()) add_unboxed_entry(type);
-  change_hierarchy(thread, type, [&] { enter_hierarchy(type); });
+    change_hierarchy(thread, type, [&] { enter_hierarchy(type); });
     type.state.store(ClassState::Linked, std::memory_order_release);
   }
   if (auto* linked = class_hooks.linked.load()) linked(thread, type);

@@ -6,6 +6,7 @@
 #include "runtime/field_layout.h"
 #include "runtime/inner_classes.h"
 #include "runtime/known.h"
+#include "runtime/lasting.h"
 #include "runtime/module.h"
 
 namespace ijen {
@@ -23,7 +24,8 @@ constinit KnownField primitive_field{"java/lang/Class", "primitive"};
 
 Result<void> create_mirror(Thread& thread, Class& type) {
   StaticLayout layout = lay_out_static_fields(type, *core.class_class);
-  type.mirror = TRY(new_mirror(thread, *core.class_class, type, layout.mirror_bytes, layout.reference_count, 0));
+  uint32_t address = type.number != 0 ? startup_cache->place_mirror(type.number, layout.mirror_bytes) : 0;
+  type.mirror = TRY(new_mirror(thread, *core.class_class, type, layout.mirror_bytes, layout.reference_count, address));
   loader_field.set(type.mirror, type.loader->java_loader());
   if (type.is_array()) {
     component_field.set(type.mirror, type.component->mirror);

@@ -8,7 +8,9 @@
 #include "runtime/code_space.h"
 #include "runtime/engine.h"
 #include "runtime/feedback.h"
+#include "runtime/lasting.h"
 #include "runtime/site_format.h"
+#include "runtime/thread.h"
 #include "runtime/x64/call_patching.h"
 
 namespace ijen {
@@ -21,7 +23,7 @@ struct PageLink {
   Low<PageLink> next;
 };
 constexpr int kPageShift = 12;
-constinit Low<PageLink> code_by_page[(address_map::kMetaspace - address_map::kCode) >> kPageShift];
+constinit Low<PageLink> code_by_page[(address_map::kSavedCode - address_map::kCode) >> kPageShift];
 
 // Guards the page lists and what feedback vectors say about optimized code.
 constinit std::mutex registry_lock;
@@ -42,7 +44,13 @@ const uint8_t* Site::landing_pad() const {
 
 uint32_t Site::frame_size() const { return code->frame_size; }
 
+// Saved code needs no feedback vector, and the start-up cache keeps track of it.
 void OptimizedCode::publish() {
+  if (is_saved()) {
+    std::lock_guard lock(registry_lock);
+    if (is_in_use() && osr_bci == kEntryBci) method->entry.store(start, std::memory_order_release);
+    return;
+  }
   FeedbackVector& feedback = FeedbackVector::of(*method);
   std::lock_guard lock(registry_lock);
   for (size_t page = page_of(start); page <= page_of(start.get() + size - 1); ++page) {
@@ -58,10 +66,15 @@ void OptimizedCode::publish() {
 }
 
 bool OptimizedCode::retire() {
-  FeedbackVector& feedback = FeedbackVector::of(*method);
   std::lock_guard lock(registry_lock);
   if (state_ != State::InUse) return false;
   state_ = State::Retired;
+  if (is_saved()) {
+    const uint8_t* own = start;
+    method->entry.compare_exchange_strong(own, lower_tier_entry(*method));
+    return true;
+  }
+  FeedbackVector& feedback = *method->feedback;
   if (osr_bci != kEntryBci) {
     Low<OptimizedCode>* link = &feedback.osr_list;
     while (*link != this) link = &(*link)->next_osr;
@@ -90,9 +103,12 @@ void OptimizedCode::invalidate() {
   if (is_invalid()) return;
   retire();
   state_ = State::Invalid;
-  for (const Site& site : sites) {
-    if (site.kind != SiteKind::Guard) replace_marker_with_call(start.get() + site.return_offset, deoptimization_entry);
-  }
+  patch_code(start, size, [&] {
+    for (const Site& site : sites) {
+      if (site.kind != SiteKind::Guard)
+        replace_marker_with_call(start.get() + site.return_offset, deoptimization_entry);
+    }
+  });
 }
 
 bool OptimizedCode::is_needed() const {
@@ -123,6 +139,7 @@ void sweep_optimized_code() {
 }
 
 void invalidate_code_of_replaced_methods() {
+  if (startup_cache != nullptr) startup_cache->abandon_code(*Thread::current());
   size_t pages = align_up(code_space_used(), 1 << kPageShift) >> kPageShift;
   for (size_t page = 0; page < pages; ++page) {
     for (const PageLink* link = code_by_page[page]; link != nullptr; link = link->next) {
@@ -134,7 +151,8 @@ void invalidate_code_of_replaced_methods() {
 }
 
 const OptimizedCode* optimized_code_at(const uint8_t* pc) {
-  if (page_of(pc) >= std::size(code_by_page)) return nullptr;
+  if (page_of(pc) >= std::size(code_by_page))
+    return startup_cache != nullptr ? startup_cache->saved_code_at(pc) : nullptr;
   for (const PageLink* link = code_by_page[page_of(pc)].acquire(); link != nullptr; link = link->next) {
     const uint8_t* start = link->code->start;
     if (pc >= start && pc < start + link->code->size) return link->code;

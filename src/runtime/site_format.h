@@ -53,6 +53,12 @@ inline uint64_t* address_of_place(const Frame& frame, uint32_t place) {
   return place >= kFirstFloatingPlace ? &registers.floating[place - kFirstFloatingPlace] : &registers.general[place];
 }
 
+template <class Vector>
+void write_number(Vector& bytes, uint64_t number) {
+  for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<uint8_t>(number | 0x80));
+  bytes.push_back(static_cast<uint8_t>(number));
+}
+
 class Reader {
  public:
   explicit Reader(const uint8_t* position) : position_(position) {}

@@ -7,6 +7,7 @@
 #include "runtime/cold_code.h"
 #include "runtime/engine.h"
 #include "runtime/feedback.h"
+#include "runtime/lasting.h"
 #include "runtime/optimized_code.h"
 #include "runtime/resumption.h"
 #include "runtime/unoptimized_frame.h"
@@ -51,6 +52,31 @@ void enter_loop_code(Thread& thread, StackFrame* base, const uint8_t* entry) {
   next.result = reinterpret_cast<uint64_t>(next.storage.data());
 }
 
+void restart_call(Thread& thread, StackFrame* base) {
+  UnoptimizedFrame& frame = UnoptimizedFrame::of(base);
+  for (int i = 0; i < frame.method->argument_slots; ++i) thread.arguments[i] = frame.slot(i);
+  divert(thread, engine.restart_call, base->caller, &base->return_address).result = low_address(frame.method);
+}
+
+// True if the method has no need of this run's compilers, for now.
+bool use_saved_code(Thread& thread, const Frame& frame, Method& method, int bci) {
+  constexpr int32_t kCallsForEachTry = 3;
+  uint8_t tries = method.saved_code_tries;
+  if (method.holder->number == 0 || (bci == kEntryBci && tries == 0)) return false;
+  StartupCache::Offer offer = startup_cache->offer_code(thread, method, bci);
+  if (offer.code != nullptr) {
+    method.budget = options.baseline_threshold - 1;
+    if (bci == kEntryBci) method.saved_code_tries = 0;
+    bci == kEntryBci ? restart_call(thread, frame.base) : enter_loop_code(thread, frame.base, offer.code);
+    return true;
+  }
+  bool gives_up = bci == kEntryBci && !offer.may_come_later;
+  method.saved_code_tries = gives_up ? 0 : tries > 1 ? tries - 1 : tries;
+  if (tries <= 1) return false;
+  method.budget = (gives_up ? tries : 1) * kCallsForEachTry - 1;
+  return true;
+}
+
 void request_code(Thread& thread, FeedbackVector& vector, int bci) {
   auto threshold = static_cast<uint32_t>(options.optimizer_threshold);
   vector.heat += budget_step() * (optimizer_is_idle.load(std::memory_order_relaxed) ? kIdleSpeedup : 1);
@@ -75,11 +101,13 @@ void consider_higher_tier(Thread& thread) {
   Frame frame = caller_of(thread.exit_frame);
   auto [method, bci] = position_of(frame);
   method->budget = kLongestBudget;
-  if (options.highest_tier == Tier::Interpreter) return;
+  if (options.highest_tier == Tier::Interpreter || use_saved_code(thread, frame, *method, bci)) return;
 
+  bool has_counted = method->feedback != nullptr;
   FeedbackVector& vector = FeedbackVector::of(*method);
   make_room_for_code(thread);
   if (wake_code(vector)) return;
+  if (startup_cache != nullptr && has_counted && vector.optimized == nullptr) startup_cache->profile_callees(vector);
   BaselineCode* baseline = ensure_baseline(*method, vector);
   if (options.highest_tier == Tier::Optimizer) method->budget = budget_step() - 1;
   if (frame.kind() == FrameKind::Interpreted) {
@@ -98,11 +126,16 @@ void consider_higher_tier(Thread& thread) {
   if (loop_entry != nullptr) enter_loop_code(thread, frame.base, loop_entry);
 }
 
+const uint8_t* lower_tier_entry(const Method& method) {
+  const FeedbackVector* vector = method.feedback.acquire();
+  const BaselineCode* baseline = vector != nullptr ? vector->baseline.acquire() : nullptr;
+  return baseline != nullptr ? baseline->code : engine.interpreter_entry;
+}
+
 void return_to_lower_tier(Method& method) {
   if (method.is_replaced()) return;
   FeedbackVector& vector = FeedbackVector::of(method);
-  BaselineCode* baseline = vector.baseline.acquire();
-  method.entry.store(baseline != nullptr ? baseline->code : engine.interpreter_entry, std::memory_order_release);
+  method.entry.store(lower_tier_entry(method), std::memory_order_release);
   // The old feedback still counts, so half the usual wait is enough to learn what has changed.
   vector.heat = vector.heat_at_last_call = options.optimizer_threshold / 2;
   method.budget = budget_step() - 1;

@@ -19,6 +19,7 @@
 #include "runtime/feedback.h"
 #include "runtime/frame_maps.h"
 #include "runtime/known.h"
+#include "runtime/lasting.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/module.h"
 #include "runtime/observer.h"
@@ -50,6 +51,8 @@ void visit_frame(const Frame& frame, LifetimeVisitor visitor, SlotVisitor visit_
     return visit_class(*method.holder, visitor);
   }
   OptimizedCode& code = *frame.site().code;
+  if (code.is_saved())
+    return startup_cache->for_each_class_known_to(code, [&](const Class& type) { visit_class(type, visitor); });
   std::atomic_ref has_frames(code.has_frames);  // Any worker may find it in a frozen frame.
   if (has_frames.load(std::memory_order_relaxed) || has_frames.exchange(true)) return;
   for (Ref* constant : code.constants) visit_constant(*constant);
@@ -95,6 +98,12 @@ void DeadMetadata::add(const MetaArena& arena) {
   arena.for_each_chunk([&](uint32_t start, uint32_t bytes) { ranges_.push_back({start, start + bytes}); });
 }
 
+void DeadMetadata::add(const Class& lasting) {
+  ranges_.push_back({low_address(&lasting), low_address(&lasting + 1)});
+  if (!lasting.methods.empty())
+    ranges_.push_back({low_address(lasting.methods.data()), low_address(&lasting.methods.back() + 1)});
+}
+
 void DeadMetadata::seal() {
   std::sort(ranges_.begin(), ranges_.end(), [](Range a, Range b) { return a.start < b.start; });
 }
@@ -132,7 +141,14 @@ void unload_unreached_classes() {
   if (observer != nullptr) observer->unloading();
   std::vector<ClassGroup*> unreached = ClassGroup::take_unreached();
   DeadMetadata dead;
-  for (ClassGroup* group : unreached) dead.add(group->arena);
+  for (ClassGroup* group : unreached) {
+    dead.add(group->arena);
+    for (Class* type = group->newest_class(); type != nullptr; type = type->next_in_group) {
+      if (type->number == 0) continue;
+      dead.add(*type);
+      startup_cache->unloading(*Thread::current(), *type);
+    }
+  }
   dead.seal();
   age_code();
   sweep_optimized_code();

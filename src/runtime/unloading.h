@@ -37,7 +37,8 @@ class ClassPins {
 class DeadMetadata {
  public:
   void add(const MetaArena& arena);
-  void seal();  // After the last add.
+  void add(const Class& lasting);  // It lies outside its arena.
+  void seal();                     // After the last add.
   bool contains(uint32_t address) const;
   bool contains(const void* metadata) const { return contains(low_address(metadata)); }
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Each layer includes only itself and the layers before it.
 set -euo pipefail
-layers=(base classfile heap runtime codegen baseline optimizer jdk explain launcher)
+layers=(base classfile heap runtime codegen baseline optimizer cache jdk explain launcher)
 
 # Prints the includes and the directories under $1 that break the order.
 violations() (

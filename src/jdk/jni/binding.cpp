@@ -33,7 +33,7 @@ NativeHandler find_builtin(const Method& method) {
   if (!method.holder->loader->is_boot()) return nullptr;
   std::string_view holder = method.holder->name, name = method.name();
   for (auto table : {object_builtins, thread_builtins, unsafe_builtins, system_builtins, reflection_builtins,
-                     method_handle_builtins, stack_builtins, stack_walker_builtins, memory_builtins, foreign_builtins,
+                     method_handle_builtins, stack_builtins, stack_walker_builtins, memory_builtins, class_source_builtins, foreign_builtins,
                      direct_accessor_builtins, virtual_thread_builtins, thread_snapshot_builtins, tools::counter_builtins}) {
     for (const Builtin& entry : table()) {
       if (entry.name != name || entry.holder != holder) continue;
@@ -156,6 +156,12 @@ std::string load_java_library() {
 }
 
 void* find_in_java_library(const char* symbol) { return dlsym(java_library, symbol); }
+
+Result<Value> call_jni_function(Thread& thread, Method& method, Arguments arguments) {
+  void* function = bound_function(method);
+  if (function == nullptr) function = TRY(find_function(thread, method));
+  return prepare_native_call(method, function)(thread, method, arguments);
+}
 
 Result<Value> link_native(Thread& thread, Method& method, Arguments arguments) {
   const Method* wrapper = wrapper_of_native(method);

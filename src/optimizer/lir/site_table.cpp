@@ -33,10 +33,7 @@ SiteTable::SiteTable(const Function& function)
   write(0);
 }
 
-void SiteTable::write(uint64_t number) {
-  for (; number >= 0x80; number >>= 7) bytes_.push_back(static_cast<uint8_t>(number | 0x80));
-  bytes_.push_back(static_cast<uint8_t>(number));
-}
+void SiteTable::write(uint64_t number) { site_format::write_number(bytes_, number); }
 
 // Ends the record that began at `start`, and gives its offset.
 uint32_t SiteTable::close(Record& previous, uint32_t start) {
@@ -193,6 +190,7 @@ void SiteTable::finish(OptimizedCode& code) {
   std::span<uint8_t> details = metaspace_.make_array<uint8_t>(bytes_.size());
   std::memcpy(details.data(), bytes_.data(), bytes_.size());
   code.details = details.data();
+  code.details_size = details.size();
 }
 
 }  // namespace ijen::lir

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "optimizer/portable.h"
 #include "optimizer/x64/emitter.h"
 #include "runtime/site_format.h"
 
@@ -29,6 +30,10 @@ Emitter::Place Emitter::place_of(const Operand& source) const {
 
 // Sixteen bytes, since a mask is read as a whole vector.
 Xbyak::RegExp Emitter::literal(uint64_t bits) {
+  if (ir::Portability* portability = function_.graph.portability) {
+    if (const uint64_t* lasting = lasting_literal(bits)) return absolute(lasting);
+    portability->refuse();
+  }
   for (uint64_t* known : literals_) {
     if (*known == bits) return absolute(known);
   }

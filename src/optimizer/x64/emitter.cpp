@@ -9,6 +9,8 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "codegen/x64/stubs.h"
+#include "optimizer/back_end.h"
+#include "optimizer/portable.h"
 #include "runtime/leaf_routines.h"
 #include "runtime/monitor.h"
 #include "runtime/site_format.h"
@@ -237,6 +239,16 @@ void Emitter::emit_group_member() {
   if (immediate(operand(2)) != 0) mov(dword[object_field(result, kLengthOffset)], immediate(operand(2)));
 }
 
+void Emitter::call_c(const void* function) {
+  ir::Portability* portability = function_.graph.portability;
+  if (portability == nullptr) return call_leaf(function);
+  int64_t offset = offset_in_library(function);
+  if (offset < 0) portability->refuse();
+  mov(eax, static_cast<uint32_t>(offset));
+  add(rax, qword[RegExp(lasting::kLibraryBase)]);
+  call(rax);
+}
+
 void Emitter::emit_call() {
   const ir::Node& node = *instruction_->node;
   ArgumentCursor cursor(node);
@@ -248,10 +260,10 @@ void Emitter::emit_call() {
   transfer_all_at_once();
 
   if (node.is(Op::ArrayCopy)) {
-    return call_leaf(reinterpret_cast<const void*>(leaf::copy_routine(node.access.kind, node.access.needs_barrier)));
+    return call_c(reinterpret_cast<const void*>(leaf::copy_routine(node.access.kind, node.access.needs_barrier)));
   }
   if (cursor.is_c()) {
-    call_leaf(node.leaf->function);
+    call_c(node.leaf->function);
     if (node.rep == Rep::Int || node.rep == Rep::Ref) mov(eax, eax);
     return;
   }
@@ -261,6 +273,8 @@ void Emitter::emit_call() {
     if (node.is(Op::CallVirtual)) {
       load_class(rax, kArgumentRegisters[0]);
       select_method(*node.method);
+    } else if (calls_through_pool(node)) {
+      mov(ebx, dword[RegExp(node.access.offset)]);
     } else if (!node.is(Op::CallUnboxed)) {
       mov(ebx, low_address(node.method));
     }
@@ -347,6 +361,10 @@ void Emitter::emit_operation() {
         unlock_object(Reg64(operand(0).reg), temporary(0), temporary(1), slow.entry);
       } else {
         poll(slow.entry);
+        if (function_.graph.portability != nullptr) {
+          dec(dword[thread_field(offsetof(Thread, saved_code_ticks))]);
+          js(slow.entry);
+        }
       }
       return L(slow.resume);
     }
@@ -487,6 +505,7 @@ OptimizedCode* Emitter::finish() {
                   " [optimized]");
   }
   code.start = install(name);
+  if (function_.graph.portability != nullptr) function_.graph.portability->code_references = code_references();
   if (code.start == nullptr) return nullptr;
   if (!options.print_code.empty() && name.find(options.print_code) != std::string::npos) print_machine_code(code, name);
   return &code;
@@ -520,3 +539,5 @@ OptimizedCode* Emitter::run() {
 OptimizedCode* emit_code(lir::Function& function) { return Emitter(function).run(); }
 
 }  // namespace ijen::x64
+
+void ijen::prepare_back_end() { x64::SharedCode::entries(); }

@@ -136,6 +136,7 @@ class Emitter : MacroAssembler {
   void emit_return();
   void emit_allocation();
   void emit_group_member();
+  void call_c(const void* function);
   void emit_call();
   void emit_operation();
   void note_position(bool follows_another);

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "classfile/class_file.h"
+
+namespace ijen {
+class Thread;
+}
+
+// What boot and the JDK layer see of the start-up cache. The runtime sees StartupCache.
+namespace ijen::cache {
+
+// Sets startup_cache, unless the options rule it out. The heap and the stubs must exist, and no class. For
+// -Xcache:list and -Xcache:clear it ends the process.
+void start();
+void library_has_started();  // What is initialized by now is so in every run.
+void finish();               // Saves, if that is worth it. The world is stopped for good.
+
+// These three need startup_cache to be set.
+void set_library_mapping(Bytes mapping);  // The library's own view of the module image.
+bool find_inflated_class(uint64_t deflated_hash, std::vector<uint8_t>& out);
+void inflated_class(uint64_t deflated_hash, Bytes bytes);
+
+// A few sentences on what came from the cache, and why the rest did not.
+std::vector<std::string> describe();
+
+}  // namespace ijen::cache
