@@ -48,10 +48,11 @@ set_source_files_properties(src/explain/page.cpp PROPERTIES OBJECT_DEPENDS "${pa
 add_library(jvm SHARED)
 target_link_libraries(jvm PRIVATE vm)
 target_link_options(jvm PRIVATE -static-libstdc++ -static-libgcc -Wl,--no-undefined -Wl,--gc-sections
-                    -Wl,-z,nodelete -Wl,-z,pack-relative-relocs -Wl,--wrap=__cxa_atexit
+                    -Wl,--build-id -Wl,-z,nodelete -Wl,-z,pack-relative-relocs -Wl,--wrap=__cxa_atexit
                     -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/jdk/exports.map)
 
 add_subdirectory(src/launcher)
 add_subdirectory(packaging)
+add_subdirectory(src/cache)
 enable_testing()
 add_subdirectory(tests)

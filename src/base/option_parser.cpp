@@ -258,6 +258,13 @@ Problem stress_optimizer(Options& target, std::string_view /*value*/) {
   return nullptr;
 }
 
+Problem train_base_image(Options& target, std::string_view path) {
+  if (!path.ends_with(".image")) return "the name of a base image must end with .image";
+  target.base_image_path = path;
+  target.trains_cache = true;
+  return nullptr;
+}
+
 Problem explain_to(Options& target, std::string_view path) {
   if (!path.ends_with(".html") && !path.ends_with(".json")) return "the report's name must end with .html or .json";
   target.explain = true;
@@ -380,7 +387,7 @@ constexpr Rule kRules[] = {
     {"-Xcache:dir=", Valued, text<&Options::cache_directory>},
     {"-Xcache:limit=", Valued, size<&Options::cache_limit>},
     {"-Xcache:train", Alone, set<&Options::trains_cache, true>},
-    {"-Xcache:base=", Valued, text<&Options::base_image_path>},
+    {"-Xcache:base=", Valued, train_base_image},
     {"-verbose:cache", Alone, set<&Options::log_cache, true>},
 
     {"-Xstress:gc", Alone, set<&Options::stress_gc, 1>},

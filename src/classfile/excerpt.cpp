@@ -50,6 +50,7 @@ class TextsInUse {
     if (tag < Tag::Class) return;
     const uint8_t* entry = file_.entry(index);
     if (tag == Tag::Dynamic || tag == Tag::InvokeDynamic) {
+      if (file_.bootstrap_method_count() == 0) return;  // The VM has made the class, and presets the constant.
       const uint8_t* row = file_.bootstrap_method(read_u16(entry));
       mark(read_u16(row));
       for (size_t i = 0; i < read_u16(row + 2); ++i) mark(read_u16(row + 4 + 2 * i));

@@ -191,9 +191,9 @@ void Parser::load_constant_portably(Instruction instruction) {
   if (entry.value == 0 && !is_string) return builder.deoptimize(Surprise::Unreached, state());
   Kind kind = is_string ? Kind::Reference : entry.kind;
   Type type = is_string ? exact_instance(*core.string) : type_of_kind(kind);
-  // The one instance of a lambda's class stands in the place of a string.
-  if (is_string && entry.value != 0 && &class_of(*entry.as<Ref>()) == &user) {
-    type = exact_instance(user);
+  // A constant that has no bootstrap method is preset, and so has its value by the time that any code runs.
+  if (!is_string && user.file->bootstrap_method_count() == 0) {
+    if (&class_of(*entry.as<Ref>()) == &user) type = exact_instance(user);
   } else {
     await_constant(instruction);
   }

@@ -164,8 +164,9 @@ public class Training {
   private static void streams(int round) {
     List<Reading> readings = IntStream.range(0, WORDS.size())
         .mapToObj(i -> new Reading(WORDS.get(i), Tide.values()[i % 3], i * 0.25 + round)).toList();
-    SINK.println(readings.stream().filter(reading -> reading.depth() > 1).distinct()
-        .collect(Collectors.groupingBy(Reading::tide, TreeMap::new, Collectors.summingDouble(Reading::depth))));
+    Map<Tide, Double> totals = readings.stream().filter(reading -> reading.depth() > 1).distinct()
+        .collect(Collectors.groupingBy(Reading::tide, TreeMap::new, Collectors.summingDouble(Reading::depth)));
+    SINK.println(totals);
     SINK.println(readings.stream().map(Reading::place).sorted().limit(9).collect(Collectors.joining(", ")));
     SINK.println(WORDS.stream().flatMap(word -> word.chars().boxed()).collect(Collectors.toSet()).size());
     SINK.println(readings.stream().max(Comparator.comparingDouble(Reading::depth)).map(Reading::toString).orElse(""));
