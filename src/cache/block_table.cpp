@@ -223,7 +223,9 @@ class BlockTable::Writer {
       return method.feedback != nullptr || has_saved_code_(method) ||
              (method.budget != options.baseline_threshold - 1 && method.saved_code_tries != kSavedCodeTries);
     };
-    auto is_resolved = [&](PoolIndex index) { return type != nullptr && type->pool.get()[index].load().value != 0; };
+    auto is_resolved = [&](PoolIndex index) {
+      return type != nullptr && index < type->file->slot_count && type->pool.get()[index].load().value != 0;
+    };
     bool is_reflected = type != nullptr && reflection_data_field.get(type->mirror);
     return excerpts.add(whole_of(item), item.whole.offset, {has_run, is_resolved, is_reflected});
   }

@@ -120,6 +120,7 @@ class ClassFile {
   uint16_t flags, hints;
   PoolIndex this_class, super_class;
   uint16_t pool_size;
+  uint16_t slot_count;  // No constant from here on can be resolved. Most files end with many texts.
   // Each invokedynamic instruction links on its own, so the parser writes a number below this into the
   // instruction's two zero bytes (big-endian).
   uint16_t dynamic_site_count;

@@ -117,6 +117,7 @@ class BlockBuilder {
       if (bytes == 0) return fail_in_file(concat("Unknown constant tag ", int{tag}));
       position += bytes;
       tags_seen |= 1U << tag;
+      if (tag != static_cast<uint8_t>(Tag::NameAndType)) header_.slot_count = index + 1;
       if (bytes == 9) {
         if (++index == size) return fail_in_file(concat("Invalid constant pool entry ", index - 1));
         offsets[index] = offsets[0];

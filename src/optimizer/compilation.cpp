@@ -110,6 +110,7 @@ Access Compilation::access_to(Field& field) {
 }
 
 bool is_enabled(std::string_view pass) {
+  if (Portability::current() != nullptr && Portability::does_without(pass)) return false;
   for (std::string_view rest = options.disabled_passes; !rest.empty();) {
     size_t comma = std::min(rest.find(','), rest.size());
     if (rest.substr(0, comma) == pass) return false;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "optimizer/parser.h"
+#include "optimizer/portable.h"
 #include "optimizer/types.h"
 #include "runtime/optimized_code.h"
 #include "runtime/reflective_sites.h"
@@ -42,6 +43,17 @@ bool has_promising_argument(const Invocation& call) {
   });
 }
 
+// Saved code costs every run its memory, however little it runs.
+bool repays_saving(float calls, const Method& target) {
+  constexpr float kCallsForByte = 40;
+  auto size = static_cast<float>(target.code().bytes().size());
+  Bytes code = target.code().bytes();
+  bool is_accessor = size <= kTrivialSize;
+  for (Instruction at(code, 0); is_accessor && at.bci() < std::ssize(code); at = {code, at.next_bci()})
+    is_accessor = !is_invoke(at.raw_bytecode());
+  return is_accessor || calls >= kCallsForByte * size;
+}
+
 std::string_view obstacle_to(const Method& target) {
   if (target.kind != MethodKind::Bytecode) return "it has no bytecode";
   if (target.has_hint(hint::kDontInline) || is_privileged_boundary(target)) return "it needs its own frame";
@@ -56,8 +68,10 @@ constexpr float kQuickExitShare = 0.25F, kQuickExitFrequency = 0.03F;
 
 bool only_reads(Bytecode bytecode) {
   using enum Bytecode;
-  return bytecode <= sipush || in_range(bytecode, iload, astore_3) || bytecode == Bytecode::dup || in_range(bytecode, iadd, dcmpg) ||
-         bytecode == getstatic || bytecode == getfield || bytecode == arraylength || bytecode == Bytecode::instanceof;
+  return bytecode <= sipush || in_range(bytecode, iload, astore_3) || bytecode == Bytecode::dup ||
+         in_range(bytecode, iadd, dcmpg) || bytecode == getstatic || bytecode == getfield || bytecode == arraylength ||
+         bytecode == Bytecode::
+      instanceof ;
 }
 
 bool returns_soon(Bytes code, int bci) {
@@ -78,18 +92,22 @@ bool returns_soon(Bytes code, int bci) {
 
 std::optional<QuickExit> choose_quick_exit(const Parser& parser, const Invocation& call) {
   const Method& target = *call.target;
-  if (!obstacle_to(target).empty() || target.is_synchronized() || target.code().handler_count() != 0 || target.feedback.acquire() == nullptr ||
-      parser.depth >= kDeepestForced || parser.builder.graph.node_count > kFullSize || !is_enabled("quick-exits")) {
+  if (!obstacle_to(target).empty() || target.is_synchronized() || target.code().handler_count() != 0 ||
+      target.feedback.acquire() == nullptr || parser.depth >= kDeepestForced ||
+      parser.builder.graph.node_count > kFullSize || !is_enabled("quick-exits")) {
     return std::nullopt;
   }
   Bytes code = target.code().bytes();
   Instruction branch(code, 0);
-  for (int count = 0; count < kMostQuickInstructions && only_reads(branch.bytecode()); ++count) branch = Instruction(code, branch.next_bci());
+  for (int count = 0; count < kMostQuickInstructions && only_reads(branch.bytecode()); ++count)
+    branch = Instruction(code, branch.next_bci());
   if (!is_conditional_branch(branch.bytecode())) return std::nullopt;
   BranchSlot counts = target.feedback->branch(branch.bci());
   for (bool is_taken : {false, true}) {
-    float share = static_cast<float>(is_taken ? counts.taken : counts.not_taken) / (static_cast<float>(counts.taken) + static_cast<float>(counts.not_taken) + 1);
-    if (share >= kQuickExitShare && share * call.frequency >= kQuickExitFrequency && returns_soon(code, is_taken ? branch.target() : branch.next_bci()))
+    float share = static_cast<float>(is_taken ? counts.taken : counts.not_taken) /
+                  (static_cast<float>(counts.taken) + static_cast<float>(counts.not_taken) + 1);
+    if (share >= kQuickExitShare && share * call.frequency >= kQuickExitFrequency &&
+        returns_soon(code, is_taken ? branch.target() : branch.next_bci()))
       return QuickExit{branch.bci(), is_taken ? branch.next_bci() : branch.target()};
   }
   return std::nullopt;
@@ -101,6 +119,9 @@ InliningChoice choose_inlining(const Parser& parser, const Invocation& call) {
   if (std::string_view obstacle = obstacle_to(target); !obstacle.empty()) return {false, obstacle};
   uint32_t nodes = parser.builder.graph.node_count;
   if (parser.depth >= kDeepestForced || nodes > kForcedSize) return {false, "the caller is full"};
+  if (const Portability* portability = parser.builder.graph.portability) {
+    if (!repays_saving(portability->count_of(call.frequency), target)) return {false, "it has run too little"};
+  }
   if (is_forced(target)) return {true, "it asks to be"};
 
   int recursions = 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "optimizer/parser.h"
+#include "optimizer/portable.h"
 #include "optimizer/types.h"
 #include "runtime/member_lookup.h"
 
@@ -19,6 +20,7 @@ constexpr float kWorthwhileTail = 0.7F;
 constexpr size_t kSmallMethod = 64;
 // Where a call is rare, a table look-up is smaller than a chain of tests and hardly slower.
 constexpr float kRareCall = 0.02F;
+constexpr float kFewestPortableCalls = 500;
 constexpr size_t kLongestChain = 3;
 
 Method* select_for(Class& receiver, Method& resolved) {
@@ -44,7 +46,8 @@ class Parser::ReceiverTests {
   void build(const ReceiverSlot& profile) {
     form_groups(profile);
     std::span<Group*> chosen = choose_groups();
-    is_exhaustive_ = others_ == 0 && chosen.size() == groups_.size() && !parser_.saw(Surprise::WrongClass);
+    is_exhaustive_ = graph_.portability == nullptr && others_ == 0 && chosen.size() == groups_.size() &&
+                     !parser_.saw(Surprise::WrongClass);
     test_groups(chosen);
     for (Group* group : chosen) {
       builder_.merge(group->matched.span());
@@ -104,6 +107,14 @@ class Parser::ReceiverTests {
 
   std::span<Group*> choose_groups() {
     Group** next = groups_.begin();
+    // A look-up is smaller than a test and a call, and it suits any other input.
+    if (const Portability* portability = graph_.portability) {
+      return {next, std::stable_partition(next, groups_.end(), [&](const Group* group) {
+                return group->count >= kWorthwhileShare * total_ &&
+                       portability->count_of(call_for(*group).frequency) >= kFewestPortableCalls &&
+                       choose_inlining(parser_, call_for(*group)).inlines;
+              })};
+    }
     float remaining = total_;
     for (; next != groups_.end(); remaining -= (*next++)->count) {
       bool ends_list = next + 1 == groups_.end() && others_ == 0 && !parser_.saw(Surprise::WrongClass);

@@ -236,10 +236,10 @@ void Parser::parse_multi_array(Instruction instruction, Class& type) {
   push(array);
 }
 
-// Class.cast and Class.isInstance have none.
+// Class.cast and Class.isInstance have none. Portable code has to suit other inputs, and gains little by it.
 const ReceiverSlot* Parser::type_profile() const {
   bool is_type_test = !is_invoke(Instruction(code_.bytes(), bci_).raw_bytecode());
-  return is_type_test ? receiver_profile() : nullptr;
+  return is_type_test && graph_.portability == nullptr ? receiver_profile() : nullptr;
 }
 
 // Goes on where the object is not null, and returns the block where it is.

@@ -1,7 +1,9 @@
 #include "optimizer/portable.h"
 
 #include <algorithm>
+#include <cstdio>
 
+#include "base/options.h"
 #include "optimizer/back_end.h"
 #include "optimizer/compilation.h"
 #include "optimizer/optimizer.h"
@@ -9,6 +11,7 @@
 #include "optimizer/types.h"
 #include "runtime/class_loader.h"
 #include "runtime/code_space.h"
+#include "runtime/feedback.h"
 #include "runtime/optimized_code.h"
 #include "runtime/thread.h"
 
@@ -29,6 +32,16 @@ Portability::Portability(const LastingClasses& classes, const Method& root) : cl
 Portability::~Portability() { compiling = nullptr; }
 
 Portability* Portability::current() { return compiling; }
+
+bool Portability::does_without(std::string_view pass) {
+  constexpr std::string_view kSkipped[] = {"peeling", "unrolling",    "unswitching", "tiny-loops", "groups",
+                                           "stack",   "late-objects", "quick-exits", "reflection"};
+  return std::ranges::find(kSkipped, pass) != std::end(kSkipped);
+}
+
+float Portability::count_of(float frequency) const {
+  return frequency * static_cast<float>(std::max(root_.feedback->calls, 1U));
+}
 
 bool Portability::lasts(const Class& type) const {
   return type.number < classes_.by_number.size() && classes_.by_number[type.number] == &type;
@@ -87,7 +100,7 @@ bool Portability::describe(const Compilation& compilation, PortableCode& result)
       std::ranges::for_each(node->inputs, check_value);
       if (node->is(Op::New)) need_instances_of(*node->klass);
       if (node->is(Op::NewArray) && node->input(0)->is_immediate()) need_instances_of(*constant_class(node->input(0)));
-      if ((node->is(Op::Call) || node->is(Op::CallVirtual)) && !calls_through_pool(*node)) check_method(*node->method);
+      if (is_java_call(node->op) && !calls_through_pool(*node)) check_method(*node->method);
       if (node->state == nullptr) return;
       for_each_value(*node->state, check_value);
       for (const VirtualObject& object : node->state->objects) need_instances_of(*object.klass);
@@ -128,6 +141,10 @@ std::optional<PortableCode> compile_portable(Thread& thread, const LastingClasse
   result.code = generate_code(compilation.graph);
   if (result.code == nullptr) return std::nullopt;
   result.code_references = std::move(portability.code_references);
+  if (options.log_compilation) {
+    std::fprintf(stderr, "[save] %s @%d: %u bytes, %zu sites\n", method.qualified_name().c_str(), osr_bci,
+                 result.code->size, result.code->sites.size());
+  }
   if (!portability.is_refused()) return result;
   free_code(result.code->start, result.code->size);
   return std::nullopt;

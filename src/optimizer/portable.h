@@ -59,6 +59,12 @@ class Portability {
 
   static Portability* current();  // On this thread.
 
+  // Most saved code runs too little to repay the memory that these passes spend, and hot code is compiled again.
+  // Allocating on the stack would also depend on what names mean in callees that are not parsed.
+  static bool does_without(std::string_view pass);
+  // How often earlier runs have done something that happens this often for each entry.
+  float count_of(float frequency) const;
+
   void refuse() { is_refused_ = true; }  // The code has something that does not last.
   bool is_refused() const { return is_refused_; }
 

@@ -63,7 +63,7 @@ class alignas(kClassAlignment) Class : public Shape {
   Low<Class> array_class;              // Null until someone asks for it.
   Low<Class> super;                    // Object for interfaces and arrays.
   std::atomic<uint64_t> selectors{0};  // See dispatch.h. Zero until first used.
-  Low<PoolSlot> pool;                  // pool_size + dynamic_site_count of them.
+  Low<PoolSlot> pool;                  // slot_count + dynamic_site_count of them.
   uint32_t vtable_length = 0;
   const ClassFile* file = nullptr;  // Null for arrays and primitives.
   ClassLoader* loader = nullptr;

@@ -295,7 +295,7 @@ Result<PoolEntry> resolve_invoke(Thread& thread, Method& calling, Instruction in
 
 }  // namespace
 
-size_t pool_bytes(const ClassFile& file) { return sizeof(PoolSlot) * (file.pool_size + file.dynamic_site_count); }
+size_t pool_bytes(const ClassFile& file) { return sizeof(PoolSlot) * (file.slot_count + file.dynamic_site_count); }
 
 void create_pool(Class& version, Class& type) {
   place_pool(version, type, type.arena().allocate(pool_bytes(*version.file)));

@@ -49,7 +49,7 @@ class PoolSlot {
 
 inline PoolSlot& pool_slot(const Class& holder, Instruction instruction) {
   bool dynamic = instruction.raw_bytecode() == Bytecode::invokedynamic;
-  return holder.pool.get()[dynamic ? holder.file->pool_size + instruction.dynamic_site() : instruction.pool_index()];
+  return holder.pool.get()[dynamic ? holder.file->slot_count + instruction.dynamic_site() : instruction.pool_index()];
 }
 
 size_t pool_bytes(const ClassFile& file);

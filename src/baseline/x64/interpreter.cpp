@@ -239,7 +239,7 @@ class Interpreter final : Templates {
       mov(ebx, frame_word(offsetof(UnoptimizedFrame, method)));
       load_origin(ecx, rbx);
       mov(rcx, qword[rcx + offsetof(Class, file)]);
-      movzx(ecx, word[rcx + offsetof(ClassFile, pool_size)]);
+      movzx(ecx, word[rcx + offsetof(ClassFile, slot_count)]);
       add(eax, ecx);
     } else {
       load_big_endian_16(rax, r13 + 1);

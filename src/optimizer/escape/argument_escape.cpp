@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "classfile/stack_effect.h"
-#include "optimizer/portable.h"
 #include "runtime/constant_pool.h"
 #include "runtime/member_lookup.h"
 #include "runtime/reflective_sites.h"
@@ -120,8 +119,6 @@ class Tracer {
 }  // namespace
 
 bool only_borrows(const Node& call, size_t argument, Class& type, ArenaVector<Assumption>& needed) {
-  // Portable code would have to answer for every name in the callees.
-  if (Portability::current() != nullptr) return false;
   int slot = 0;
   for (const Node* earlier : call.inputs.first(argument)) slot += slots_of(earlier->rep);
   return Tracer(type, needed).borrows(*call.method, call.is(Op::CallVirtual), slot);
