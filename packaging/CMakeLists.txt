@@ -3,6 +3,7 @@
 set(home lib/ijen)
 install(TARGETS ijen RUNTIME DESTINATION ${home}/bin COMPONENT files)
 install(TARGETS jvm LIBRARY DESTINATION ${home}/lib/server COMPONENT files)
+install(FILES ${CMAKE_BINARY_DIR}/home/lib/server/training.jar DESTINATION ${home}/lib/server COMPONENT files)
 file(CREATE_LINK ../${home}/bin/ijen ${CMAKE_CURRENT_BINARY_DIR}/ijen SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ijen DESTINATION bin COMPONENT files)
 install(FILES ijen.1 DESTINATION share/man/man1 COMPONENT files)

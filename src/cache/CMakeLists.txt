@@ -19,5 +19,5 @@ add_custom_command(
   DEPENDS jvm drop_in_home ${server}/training.jar
   COMMENT "Making the base image"
   VERBATIM)
-add_custom_target(base_image DEPENDS ${server}/base.image)
+add_custom_target(base_image ALL DEPENDS ${server}/base.image)
 add_dependencies(ijen base_image)

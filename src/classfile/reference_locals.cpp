@@ -67,4 +67,11 @@ ReferenceLocals::Set ReferenceLocals::at(int bci) const {
   return locals;
 }
 
+void ReferenceLocals::add_to(std::span<Kind> slot_kinds, int bci) const {
+  Set held = at(bci);
+  for (size_t i = 0; i < held.size(); ++i) {
+    if (held[i]) slot_kinds[i] = Kind::Reference;
+  }
+}
+
 }  // namespace ijen

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "classfile/class_file.h"
+#include "classfile/descriptor.h"
 
 namespace ijen {
 
@@ -14,9 +15,10 @@ class ReferenceLocals {
   using Set = std::vector<bool>;
 
   ReferenceLocals(Code code, const Set& arguments);
-  Set at(int bci) const;
+  void add_to(std::span<Kind> slot_kinds, int bci) const;
 
  private:
+  Set at(int bci) const;
   void flow_to(int bci, const Set& locals);
   void walk_from(int bci);
 

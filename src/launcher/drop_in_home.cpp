@@ -1,12 +1,13 @@
 #include "launcher/drop_in_home.h"
 
-#include <pwd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 
 #include "base/text.h"
+#include "base/user_cache.h"
 #include "launcher/files.h"
 
 namespace ijen {
@@ -34,18 +35,6 @@ void remove_earlier_jdk(const std::string& home) {
       if (char first; readlink(path.c_str(), &first, 1) == 1) unlink(path.c_str());
     }
   }
-}
-
-std::string cache_directory() {
-  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache == '/')
-    return concat(cache, "/ijen");
-  const char* user_home = std::getenv("HOME");
-  if (user_home == nullptr || *user_home != '/') {
-    const passwd* user = getpwuid(getuid());
-    if (user == nullptr) fail("no place for a JDK home: set XDG_CACHE_HOME or HOME");
-    user_home = user->pw_dir;
-  }
-  return concat(user_home, "/.cache/ijen");
 }
 
 }  // namespace
@@ -81,12 +70,14 @@ bool is_home_for(const std::string& home, const InstalledJdk& jdk) {
 
 std::string cached_home(const std::string& own_home, const InstalledJdk& jdk) {
   size_t key = std::hash<std::string>()(concat(own_home, '\n', jdk.home(), '\n', jdk.release()));
-  std::string cache = cache_directory();
+  std::string cache = user_cache_directory();
+  if (cache.empty()) fail("no place for a JDK home: set XDG_CACHE_HOME or HOME");
   std::string home = concat(cache, "/home-", key);
   if (is_home_for(home, jdk)) return home;
 
   // Made aside and then renamed, so that no process sees half a home. Of several at once, the first wins.
   make_directories(cache);
+  chmod(cache.c_str(), S_IRWXU);
   std::string scratch = home + ".XXXXXX";
   if (mkdtemp(scratch.data()) == nullptr) fail_with_errno("create a directory in", cache);
   fill_home(scratch, jdk);

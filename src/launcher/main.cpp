@@ -17,8 +17,10 @@ constexpr const char* kHelp = R"(Ijen is a Java virtual machine. It runs the cla
 or else of the one behind `java` on PATH.
 
     --home        print a JDK home in which every tool and child JVM runs on Ijen
-    --prepare     make this installation that home, for all users
+    --prepare     make this installation that home, with a base image, for all users
     -Xexplain     report where the program's time and memory went
+    -Xcache:<off|readonly|list|clear|dir=PATH>
+                  control the start-up cache
     -Xtier:<interpreter|baseline|optimizer>
                   the highest tier to use
 
@@ -97,6 +99,14 @@ int launch_here(const InstalledJdk& jdk, int argc, char** argv) {
   fail_with_errno("run", java);
 }
 
+[[noreturn]] void prepare(const std::string& home, const InstalledJdk& jdk) {
+  fill_home(home, jdk);
+  std::string base = concat("-Xcache:base=", home, "/lib/server/base.image"), jar = "-jar";
+  std::string training = home + "/lib/server/training.jar";
+  char* arguments[] = {nullptr, base.data(), jar.data(), training.data(), nullptr};
+  launch_from(home, arguments);
+}
+
 std::string find_own_home() {
   char path[PATH_MAX];
   ssize_t length = readlink("/proc/self/exe", path, sizeof path);
@@ -121,7 +131,7 @@ int main(int argc, char** argv) {
   }
   InstalledJdk jdk = InstalledJdk::from_environment();
   std::string own_home = find_own_home();
-  if (request == "--prepare") return fill_home(own_home, jdk), 0;
+  if (request == "--prepare") prepare(own_home, jdk);
   std::string home = is_home_for(own_home, jdk) ? own_home : cached_home(own_home, jdk);
   if (request == "--home") return std::puts(home.c_str()) < 0 ? 1 : 0;
   if (home != own_home) launch_from(home, argv);

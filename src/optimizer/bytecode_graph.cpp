@@ -6,6 +6,7 @@
 #include "optimizer/loop_forest.h"
 #include "optimizer/types.h"
 #include "runtime/feedback.h"
+#include "runtime/frame_maps.h"
 
 namespace ijen::ir {
 namespace {
@@ -213,10 +214,13 @@ void BytecodeGraph::order_blocks(ArenaVector<CodeBlock*>& all, CodeBlock* entry)
   }
 }
 
+void BytecodeGraph::hold_unread_locals() { held_.emplace(code_, reference_arguments(method)); }
+
 std::span<const Kind> BytecodeGraph::slot_kinds(int bci) {
   std::span<Kind>& cached = kinds_by_bci_[bci];
   if (cached.data() == nullptr) {
     std::vector<Kind> kinds = kinds_.at(bci);
+    if (held_ && bci != kEntryBci) held_->add_to(kinds, bci);
     cached = arena_.copy(std::span(kinds));
   }
   return cached;

@@ -4,6 +4,7 @@
 
 #include "classfile/bytecodes.h"
 #include "classfile/flow.h"
+#include "classfile/reference_locals.h"
 #include "optimizer/ir.h"
 
 namespace ijen::ir {
@@ -36,6 +37,7 @@ class BytecodeGraph {
   // Only handlers that have run are compiled.
   bool is_compiled(int handler_index) const { return compiled_handlers_[handler_index]; }
   std::span<const Kind> slot_kinds(int bci);
+  void hold_unread_locals();  // As the lower tiers do; see frame_maps.cpp. It must come before slot_kinds.
   // How many monitorenter instructions are in force at `bci`, unless paths disagree.
   std::optional<int> monitors_at(int bci) const;
   std::span<const Type> parameter_types() const { return parameter_types_; }  // The receiver's first.
@@ -49,6 +51,7 @@ class BytecodeGraph {
   Arena& arena_;
   Code code_;
   SlotKinds kinds_;
+  std::optional<ReferenceLocals> held_;
   std::span<std::span<Kind>> kinds_by_bci_;
   std::span<bool> compiled_handlers_;
   std::span<CodeBlock*> blocks_;

@@ -11,6 +11,7 @@
 namespace ijen::ir {
 namespace {
 
+constexpr uint32_t kFewestCallsOfHotCode = 200;
 constexpr uint32_t kFewestOwnSamples = 30;
 // Far beyond what inlining allows: only a huge method can get here.
 constexpr uint32_t kMostNodes = 120000;
@@ -20,7 +21,10 @@ constexpr uint32_t kMostNodes = 120000;
 bool build_graph(Compilation& compilation) {
   GraphBuilder builder(compilation);
   Graph& graph = compilation.graph;
-  Parser(builder, builder.bytecode_graph(graph.method, std::max(graph.osr_bci, 0)), nullptr, 1).parse_root();
+  BytecodeGraph& code = builder.bytecode_graph(graph.method, std::max(graph.osr_bci, 0));
+  // Without a cache such a method would not be optimized, and programs count on what cold code does.
+  if (graph.portability != nullptr && graph.method.feedback->calls < kFewestCallsOfHotCode) code.hold_unread_locals();
+  Parser(builder, code, nullptr, 1).parse_root();
   if (!compilation.has_failed()) analyze_control_flow(graph);
   return true;
 }

@@ -25,12 +25,6 @@ std::vector<uint32_t> argument_slots(const Method& method) {
   return slots;
 }
 
-ReferenceLocals::Set reference_arguments(const Method& method) {
-  ReferenceLocals::Set locals(method.code().max_locals());
-  for (uint32_t slot : argument_slots(method)) locals[slot] = true;
-  return locals;
-}
-
 struct MethodMaps {
   explicit MethodMaps(const Method& method)
       : kinds(*method.origin().file, method.code()), locals(method.code(), reference_arguments(method)) {}
@@ -64,10 +58,7 @@ std::vector<uint32_t> compute(const Method& method, const MethodMaps& maps, int 
   std::vector<Kind> kinds = maps.kinds.at(bci);
   // A local keeps its object until it is overwritten, even if it is never read again. The language does not promise
   // that, but cold code on HotSpot behaves so, and programs hold loggers, file locks and referents this way.
-  ReferenceLocals::Set held = maps.locals.at(bci);
-  for (size_t i = 0; i < held.size(); ++i) {
-    if (held[i]) kinds[i] = Kind::Reference;
-  }
+  maps.locals.add_to(kinds, bci);
   if (use == StackUse::None) kinds.resize(method.code().max_locals());
   if (use == StackUse::WithoutArguments) {
     Instruction call(method.code().bytes(), bci);
@@ -120,6 +111,12 @@ void forget_frame_maps(FunctionRef<bool(const Class&)> is_dead) {
   for (auto& recent : recent_maps) recent.store(nullptr, std::memory_order_relaxed);
   for (auto& recent : recent_root_masks) recent.store(0, std::memory_order_relaxed);
   std::erase_if(all_maps(), [&](const auto& entry) { return is_dead(*entry.first->holder); });
+}
+
+ReferenceLocals::Set reference_arguments(const Method& method) {
+  ReferenceLocals::Set locals(method.code().max_locals());
+  for (uint32_t slot : argument_slots(method)) locals[slot] = true;
+  return locals;
 }
 
 }  // namespace ijen

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "classfile/reference_locals.h"
 #include "runtime/unoptimized_frame.h"
 
 namespace ijen {
@@ -27,5 +28,7 @@ inline uint32_t root_mask(const Site& site) {
 
 // Before the methods of these classes are freed.
 void forget_frame_maps(FunctionRef<bool(const Class&)> is_dead);
+
+ReferenceLocals::Set reference_arguments(const Method& method);
 
 }  // namespace ijen

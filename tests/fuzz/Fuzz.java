@@ -23,6 +23,7 @@ public final class Fuzz {
         MODES.put("early", "-Xbatch -Xbaseline-threshold:2 -Xoptimizer-threshold:20 -Xmn256k");
         MODES.put("warm", "-Xbatch -Xbaseline-threshold:2 -Xoptimizer-threshold:150");
         MODES.put("gc", "-Xbatch -Xbaseline-threshold:2 -Xoptimizer-threshold:70 -Xstress:gc=300");
+        MODES.put("cached", "-Xmn256k");
         MODES.put("deopt", "-Xbatch -Xbaseline-threshold:2 -Xoptimizer-threshold:40 -Xstress:deopt");
     }
 
@@ -37,6 +38,7 @@ public final class Fuzz {
     private List<String> command(String mode, String... more) {
         List<String> command = new ArrayList<>(List.of(ijen));
         command.addAll(List.of(MODES.get(mode).split(" ")));
+        command.addAll(List.of("-Xcache:dir=" + work.resolve("cache"), "-Xcache:readonly"));
         command.addAll(List.of(more));
         return command;
     }
@@ -82,6 +84,13 @@ public final class Fuzz {
         return 0;
     }
 
+    /** Fills the cache with code for all that the programs have run twice. */
+    private void train(List<String> names) throws Exception {
+        String directory = "-Xcache:dir=" + work.resolve("cache");
+        run(List.of(ijen, directory, "-Xcache:clear"), "World", List.of());
+        run(List.of(ijen, directory, "-Xcache:train", "-Xbaseline-threshold:2"), "World", names);
+    }
+
     private boolean compare(long first, long count, List<String> modes) throws Exception {
         int differences = 0;
         for (long start = first; start < first + count; start += BATCH) {
@@ -93,6 +102,7 @@ public final class Fuzz {
             List<String> names = List.copyOf(programs.keySet());
             List<String> expected = run(REFERENCE, "World", names);
             if (expected.size() != names.size()) throw new IllegalStateException(String.join("\n", expected));
+            if (modes.contains("cached")) train(names);
             for (String mode : modes) differences += compareBatch(names, expected, mode);
         }
         System.out.println(count + " programs, " + differences + " differences");

@@ -13,7 +13,7 @@ prints "$home" env JAVA_HOME="$home" "$IJEN" --home
 prints "$home" env -u JAVA_HOME PATH="$JAVA_HOME/bin" "$IJEN" --home
 prints "$home" env -u JAVA_HOME PATH="/absent:$home/bin" "$IJEN" --home
 prints Ijen env LD_LIBRARY_PATH="$JAVA_HOME/lib/server" "$IJEN" Probe property java.vm.name
-[[ ! -e $XDG_CACHE_HOME ]] || fail "the JDK of the build needs nothing in the cache"
+! compgen -G "$XDG_CACHE_HOME/ijen/home-*" || fail "the JDK of the build needs no home in the cache"
 
 refuses 'no JDK found' env -u JAVA_HOME PATH=/absent "$IJEN" -version
 refuses '/absent (from JAVA_HOME) is not a JDK' env JAVA_HOME=/absent "$IJEN" -version
@@ -34,7 +34,7 @@ for i in 1 2 3 4; do
   racers+=($!)
 done
 for racer in "${racers[@]}"; do wait "$racer"; done
-prints "$(echo "$XDG_CACHE_HOME"/ijen/*)" sort -u answer?
+prints "$(echo "$XDG_CACHE_HOME"/ijen/home-*)" sort -u answer?
 prints "$(< answer1)" stale/bin/ijen --home
 prints Ijen stale/bin/ijen Probe child
 [[ $(< answer1)/lib/server/libjvm.so -ef stale/lib/server/libjvm.so ]] || fail "a cached home must follow the VM"
