@@ -1,8 +1,11 @@
 // jdk: 21 25
 // flags: --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED -Xbatch -Xoptimizer-threshold:200
+// flags: -XX:SoftRefLRUPolicyMSPerMB=0
+// libraries: asm
 // reference: no
 // collect-every: 50
-import java.io.InputStream;
+import static org.objectweb.asm.Opcodes.*;
+
 import java.lang.ref.WeakReference;
 import java.util.concurrent.SynchronousQueue;
 import jdk.internal.vm.Continuation;
@@ -56,36 +59,24 @@ public class FrozenCode {
         Check.equal(ROUNDS - 1 + 200, total);
     }
 
-    public static class Plugin {
-        static final int[] CONSTANT = {42};
-
-        public static void run() {
-            for (int i = 0; i < ROUNDS; i++) pause();
-            Check.equal(42, CONSTANT[0]);
-        }
+    public abstract static class Service {
+        public abstract void serve();
     }
 
     static WeakReference<Class<?>> plugin;
 
-    static Continuation startPlugin() throws Exception {
-        byte[] bytes;
-        try (InputStream in = FrozenCode.class.getResourceAsStream("FrozenCode$Plugin.class")) {
-            bytes = in.readAllBytes();
-        }
-        Class<?> type = new ClassLoader() {
-            Class<?> define() { return defineClass(null, bytes, 0, bytes.length); }
-        }.define();
-        plugin = new WeakReference<>(type);
-        var run = new java.lang.invoke.MethodHandle[] {
-            java.lang.invoke.MethodHandles.lookup().unreflect(type.getMethod("run"))
-        };
-        return warmed(() -> {
-            try {
-                take(run).invokeExact();
-            } catch (Throwable thrown) {
-                throw new AssertionError(thrown);
-            }
+    /** The method drops `this` before it yields, so that nothing but its frame leads to its class. */
+    static Service newPlugin() throws Exception {
+        Forge forge = new Forge();
+        forge.type(ACC_PUBLIC, "Plugin", "FrozenCode$Service").method(ACC_PUBLIC, "serve", "()V", code -> {
+            code.visitInsn(ACONST_NULL);
+            code.visitVarInsn(ASTORE, 0);
+            code.visitMethodInsn(INVOKESTATIC, "FrozenCode", "pause", "()V", false);
+            code.visitInsn(RETURN);
         });
+        Class<?> type = forge.loadClass("Plugin");
+        plugin = new WeakReference<>(type);
+        return (Service) type.getConstructor().newInstance();
     }
 
     static <T> T take(T[] holder) {
@@ -95,11 +86,14 @@ public class FrozenCode {
     }
 
     static void keepsClassesOfFrozenFrames() throws Exception {
-        Continuation continuation = startPlugin();
+        Service[] holder = {newPlugin()};
+        Continuation continuation = new Continuation(SCOPE, () -> take(holder).serve());
+        continuation.run();
         System.gc();
         Check.that(plugin.get() != null, "a frozen frame keeps its class");
         continuation.run();
-        Check.that(continuation.isDone(), "it ran to its end");
+        System.gc();
+        Check.that(continuation.isDone() && plugin.get() == null, "a frame that has ended does not");
     }
 
     static volatile Thread runner;
