@@ -13,6 +13,7 @@ constexpr double kCostlyYoungShare = 0.02, kCheapYoungShare = 0.004;
 // In nanoseconds for each byte allocated. Allocating in an Eden that has outgrown the cache costs about this much more,
 // so collections that are cheaper than that are not worth avoiding, however large their share of the time.
 constexpr double kCostlyYoungByte = 0.03, kCheapYoungByte = 0.012;
+constexpr int kMostPatience = 64;
 constexpr double kWantedFullShare = 0.02;
 
 size_t scaled(size_t bytes, double factor) { return static_cast<size_t>(static_cast<double>(bytes) * factor); }
@@ -34,7 +35,12 @@ void Sizing::after_young_collection(PauseTimes times, size_t eden_used, size_t e
   // A program that keeps nearly all it allocates is building its data, and a larger Eden would not help it.
   bool is_building = eden_survivors > scaled(eden_used, 0.9);
   double factor = excess > 3 && !is_building ? 2 : excess > 1 ? 1.3 : 1;
-  if (young_share_ < kCheapYoungShare || young_byte_cost_ < kCheapYoungByte) factor = 0.8;
+  bool is_cheap = young_share_ < kCheapYoungShare || young_byte_cost_ < kCheapYoungByte;
+  cheap_collections_ = is_cheap ? cheap_collections_ + 1 : 0;
+  if (cheap_collections_ > patience_) factor = 0.8;
+  // Pages that were returned too soon cost more to get back than they saved.
+  if (factor > 1 && has_shrunk_) patience_ = std::min(4 * patience_, kMostPatience);
+  if (factor != 1) has_shrunk_ = factor < 1 && wanted_young_ > kSmallestYoung;
   wanted_young_ = std::min(std::max({scaled(wanted_young_, factor), kSmallestYoung, young_for_arrays_}), young_bound());
   young_share_ /= factor;
   young_byte_cost_ /= factor;
@@ -58,7 +64,7 @@ void Sizing::after_large_garbage(size_t array_bytes) {
 
 // When most of what is allocated lives long, no size makes collections cheap, so growth needs a bound of its own.
 size_t Sizing::young_bound() const {
-  return std::min(limits_.largest_young, std::max({144 * kMegabyte, live_ / 4, limits_.initial / 3}));
+  return std::min(limits_.largest_young, std::max({216 * kMegabyte, live_ / 4, limits_.initial / 3}));
 }
 
 void Sizing::after_idling() {

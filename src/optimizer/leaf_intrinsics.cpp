@@ -231,6 +231,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"java/util/Base64$Encoder", "encodeBlock", "", base64<leaf::encode_base64>},
     {"java/util/Base64$Decoder", "decodeBlock", "", base64<leaf::decode_base64>},
     {"sun/security/provider/SHA", "implCompress0", "", where<kDigests, routine<leaf::sha1_block, Kind::Int>>},
+    {"sun/security/provider/MD5", "implCompress0", "", routine<leaf::md5_block, Kind::Int>},
+    {"sun/security/provider/SHA5", "implCompress0", "", routine<leaf::sha512_block, Kind::Long>},
     {"sun/security/provider/SHA2", "implCompress0", "", where<kDigests, routine<leaf::sha256_block, Kind::Int>>},
     {kAes, "implEncryptBlock", "", where<kCiphers, routine<leaf::aes_encrypt, kLastArray>>},
     {kAes, "implDecryptBlock", "", where<kCiphers, routine<leaf::aes_decrypt, kLastArray>>},

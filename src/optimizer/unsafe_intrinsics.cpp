@@ -37,7 +37,10 @@ Address address_of(const IntrinsicCall& call, Kind kind) {
     return {base, call.graph.int_constant(0), access, field};
   }
   Address address{base, offset, {.kind = kind, .is_unsafe = true}};
-  if (Type type = call.builder.type_of(base); type.non_null && type.klass != nullptr && type.klass->is_array()) {
+  // With a null base the memory is outside the heap, and nothing about it is ever remembered.
+  if (Type type = call.builder.type_of(base); is_null(type)) {
+    address.access.alias = alias::kThread;
+  } else if (type.klass != nullptr && type.klass->is_array()) {
     address.access.alias = alias::of_array(type.klass->component->kind);
   }
   if (offset->is(Op::Add) && offset->input(1)->is_immediate() && offset->input(1)->bits <= INT16_MAX) {

@@ -2,6 +2,9 @@
 
 #include <sched.h>
 
+#include <optional>
+
+#include "runtime/contention.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/thread_fields.h"
@@ -11,7 +14,13 @@ namespace ijen {
 namespace {
 
 constinit PlatformThreadField status_field{"threadStatus"};
+constinit KnownField park_blocker_field{"java/lang/Thread", "parkBlocker"};
 constinit KnownField interrupted_field{"java/lang/Thread", "interrupted"};
+
+bool awaits_unfair_lock(const Thread& thread) {
+  Ref blocker = park_blocker_field.get(thread.java_thread);
+  return blocker && class_of(blocker).name == "java/util/concurrent/locks/ReentrantLock$NonfairSync";
+}
 
 std::atomic_ref<bool> interrupt_flag(const Thread& thread) {
   return std::atomic_ref(*thread.java_thread.field<bool>(interrupted_field.offset()));
@@ -82,8 +91,11 @@ Result<void> park(Thread& thread, Deadline deadline) {
     bool timed = deadline.nanoseconds != Deadline::kNever;
     set_status(thread.java_thread, timed ? ThreadStatus::TimedParked : ThreadStatus::Parked);
     {
+      std::optional<Contention> contention;
+      if (!timed && awaits_unfair_lock(thread)) contention.emplace();
       SafeRegion region(thread);
       thread.park_permit.take_soon(deadline);
+      if (contention) contention->give_way();
     }
     set_status(thread.java_thread, ThreadStatus::Runnable);
   }

@@ -90,5 +90,7 @@ int32_t ghash_blocks(Ref bytes, int32_t start, int32_t blocks, Ref state, Ref ke
 bool has_digest_instructions();
 int32_t sha1_block(Ref digest, Ref bytes, int32_t start);
 int32_t sha256_block(Ref digest, Ref bytes, int32_t start);
+int32_t sha512_block(Ref digest, Ref bytes, int32_t start);  // These two need no such instructions.
+int32_t md5_block(Ref digest, Ref bytes, int32_t start);
 
 }  // namespace ijen::leaf

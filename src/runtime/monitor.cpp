@@ -6,6 +6,7 @@
 #include "base/check.h"
 #include "heap/identity_hash.h"
 #include "runtime/blocking.h"
+#include "runtime/contention.h"
 #include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitor_queues.h"
@@ -56,8 +57,10 @@ bool change_lock_bits(Ref object, uint32_t from, uint32_t to) {
 bool spin_for_lock(Thread& thread, Ref object, uint32_t locked) {
   constexpr uint32_t kLeastSpins = 32, kMostSpins = 512;
   uint32_t limit = thread.lock_spins < kLeastSpins ? kLeastSpins : thread.lock_spins;
+  Contention contention;
   for (uint32_t pauses = 4; pauses <= limit; pauses *= 2) {
     for (uint32_t i = 0; i < pauses; ++i) spin_pause();
+    contention.give_way();
     if (change_lock_bits(object, header::kUnlocked, locked)) {
       thread.lock_spins = limit < kMostSpins ? limit * 2 : limit;
       return true;

@@ -27,6 +27,9 @@ Vector read_some(const uint8_t* at, size_t bytes) {
   return __builtin_expect(crosses_page && bytes < kVectorBytes, 0) ? read_at_page_end(at, bytes) : read<Vector>(at);
 }
 
+// Every space of the heap is followed by readable memory.
+Vector read_array(const uint8_t* at) { return read<Vector>(at); }
+
 // The offset of the first byte for which `flags(offset, bytes left)` has a bit, or `bytes`.
 template <class Flags>
 [[gnu::always_inline]] inline size_t first_flagged(size_t bytes, Flags flags) {
@@ -42,6 +45,11 @@ template <class Flags>
 uint32_t equal_bytes(Vector a, Vector b) { return _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)); }
 
 [[gnu::always_inline]] inline size_t common_prefix(const uint8_t* a, const uint8_t* b, size_t bytes) {
+  return first_flagged(
+      bytes, [&](size_t at, size_t /*left*/) { return ~equal_bytes(read_array(a + at), read_array(b + at)); });
+}
+
+size_t common_prefix_of_any_memory(const uint8_t* a, const uint8_t* b, size_t bytes) {
   return first_flagged(
       bytes, [&](size_t at, size_t left) { return ~equal_bytes(read_some(a + at, left), read_some(b + at, left)); });
 }
@@ -63,9 +71,9 @@ template <class A, class B>
 [[gnu::always_inline]] inline size_t common_characters(const uint8_t* a, const uint8_t* b, size_t count) {
   if constexpr (sizeof(A) == sizeof(B)) return common_prefix(a, b, count * sizeof(A)) / sizeof(A);
   return first_flagged(2 * count,
-                       [&](size_t at, size_t left) {
-                         Vector widened = _mm256_cvtepu8_epi16(_mm256_castsi256_si128(read_some(a + at / 2, left / 2)));
-                         return ~equal_bytes(widened, read_some(b + at, left));
+                       [&](size_t at, size_t /*left*/) {
+                         Vector widened = _mm256_cvtepu8_epi16(_mm256_castsi256_si128(read_array(a + at / 2)));
+                         return ~equal_bytes(widened, read_array(b + at));
                        }) /
          2;
 }
@@ -84,8 +92,8 @@ int32_t find_character(Ref text, int32_t character, int32_t from, int32_t end) {
   if (end < 0 || from < 0 || !has_range(text, from, end - from, sizeof(Character) / 2)) return kDeclined;
   Vector wanted = repeated<Character>(character);
   const uint8_t* start = data(text, from * sizeof(Character));
-  size_t offset = first_flagged((end - from) * sizeof(Character), [&](size_t at, size_t left) {
-    return equal_characters<Character>(read_some(start + at, left), wanted);
+  size_t offset = first_flagged((end - from) * sizeof(Character), [&](size_t at, size_t /*left*/) {
+    return equal_characters<Character>(read_array(start + at), wanted);
   });
   int32_t index = from + static_cast<int32_t>(offset / sizeof(Character));
   return index == end ? -1 : index;
@@ -103,8 +111,8 @@ int32_t find(Ref text, int32_t count, Ref wanted, int32_t wanted_count, int32_t 
   Vector last_character = repeated<Character>(wanted.elements<Wanted>()[last]);
   for (int64_t at = from * kSize, end = (count - wanted_count + 1) * kSize; at < end; at += kVectorBytes) {
     size_t left = end - at;
-    uint32_t candidates = equal_characters<Character>(read_some(data(text, at), left), first_character) &
-                          equal_characters<Character>(read_some(data(text, at + last * kSize), left), last_character);
+    uint32_t candidates = equal_characters<Character>(read_array(data(text, at)), first_character) &
+                          equal_characters<Character>(read_array(data(text, at + last * kSize)), last_character);
     if (kSize == 2) candidates &= 0x55555555;
     if (left < kVectorBytes) candidates = _bzhi_u32(candidates, left);
     for (; candidates != 0; candidates &= candidates - 1) {
@@ -289,8 +297,8 @@ int32_t find_latin1_in_utf16(Ref text, int32_t count, Ref wanted, int32_t wanted
 
 int32_t count_positives(Ref bytes, int32_t start, int32_t count) {
   if (!has_range(bytes, start, count, 0)) return kDeclined;
-  size_t positive = first_flagged(count, [&](size_t at, size_t left) {
-    return static_cast<uint32_t>(_mm256_movemask_epi8(read_some(data(bytes, start + at), left)));
+  size_t positive = first_flagged(count, [&](size_t at, size_t /*left*/) {
+    return static_cast<uint32_t>(_mm256_movemask_epi8(read_array(data(bytes, start + at))));
   });
   return static_cast<int32_t>(positive);
 }
@@ -339,7 +347,7 @@ int32_t encode_ascii(Ref from, int32_t from_index, Ref to, int32_t to_index, int
 int32_t mismatch(Ref a, int64_t a_offset, Ref b, int64_t b_offset, int32_t count, int32_t element_shift) {
   if (count < 0) return kDeclined;
   size_t bytes = static_cast<size_t>(count) << element_shift;
-  size_t same = common_prefix(a.field<uint8_t>(a_offset), b.field<uint8_t>(b_offset), bytes);
+  size_t same = common_prefix_of_any_memory(a.field<uint8_t>(a_offset), b.field<uint8_t>(b_offset), bytes);
   return same == bytes ? -1 : static_cast<int32_t>(same >> element_shift);
 }
 

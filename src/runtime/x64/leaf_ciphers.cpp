@@ -74,6 +74,9 @@ Block as_block(Wide number) { return _mm_set_epi64x(static_cast<int64_t>(number 
 // A sum of products in GCM's field, whose highest power is in the lowest bit: x^128 = x^7 + x^2 + x + 1.
 class FieldSum {
  public:
+  FieldSum() = default;
+  FieldSum(Block low, Block middle, Block high) : low_(low), middle_(middle), high_(high) {}
+
   void add_product(Block a, Block b) {
     low_ ^= _mm_clmulepi64_si128(a, b, 0x00);
     middle_ ^= _mm_clmulepi64_si128(a, b, 0x01) ^ _mm_clmulepi64_si128(a, b, 0x10);
@@ -96,6 +99,64 @@ class FieldSum {
   FieldSum sum;
   sum.add_product(a, b);
   return sum.reduced();
+}
+
+constexpr int kWideBatch = 4, kWideBatchBytes = kWideBatch * kWideBytes,
+              kWideBatchBlocks = kWideBatchBytes / kBlockBytes;
+
+IJEN_WIDE inline __m512i reversed_blocks(__m512i blocks) {
+  return _mm512_shuffle_epi8(blocks, four_times(_mm_set_epi64x(0x0001020304050607, 0x08090A0B0C0D0E0F)));
+}
+
+// The low half of the counter does not overflow.
+IJEN_WIDE void count_wide_batches(Ref keys, Block counter, const uint8_t* source, uint8_t* target, int32_t batches) {
+  constexpr int kMostRounds = 14;
+  int rounds = keys.length() / 4 - 1;
+  __m512i wide_keys[kMostRounds + 1];
+  for (int i = 0; i <= rounds; ++i) wide_keys[i] = four_times(read_big_endian_words(data(keys, i * kBlockBytes)));
+  __m512i counters = four_times(counter) + _mm512_set_epi64(0, 3, 0, 2, 0, 1, 0, 0);
+  for (; batches > 0; --batches, source += kWideBatchBytes, target += kWideBatchBytes) {
+    __m512i blocks[kWideBatch];
+#pragma GCC unroll 4
+    for (__m512i& block : blocks) {
+      block = reversed_blocks(counters) ^ wide_keys[0];
+      counters += four_times(_mm_set_epi64x(0, 4));
+    }
+    for (int round = 1; round < rounds; ++round) {
+#pragma GCC unroll 4
+      for (__m512i& block : blocks) block = _mm512_aesenc_epi128(block, wide_keys[round]);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < kWideBatch; ++i) {
+      _mm512_storeu_si512(target + i * kWideBytes, _mm512_aesenclast_epi128(blocks[i], wide_keys[rounds]) ^
+                                                       _mm512_loadu_si512(source + i * kWideBytes));
+    }
+  }
+}
+
+IJEN_WIDE inline Block sum_of_blocks(__m512i wide) {
+  Block blocks[4];
+  _mm512_storeu_si512(blocks, wide);
+  return blocks[0] ^ blocks[1] ^ blocks[2] ^ blocks[3];
+}
+
+// `powers` holds those of the key, the highest first. The running hash is multiplied apart, so that the batches
+// overlap.
+IJEN_WIDE Block hash_wide_batches(Block hash, const Block* powers, const uint8_t* next, int32_t batches) {
+  for (; batches > 0; --batches) {
+    __m512i low{}, middle{}, high{};
+#pragma GCC unroll 4
+    for (int i = 0; i < kWideBatch; ++i, next += kWideBytes) {
+      __m512i a = reversed_blocks(_mm512_loadu_si512(next)), b = _mm512_loadu_si512(powers + 4 * i);
+      low ^= _mm512_clmulepi64_epi128(a, b, 0x00);
+      middle ^= _mm512_clmulepi64_epi128(a, b, 0x01) ^ _mm512_clmulepi64_epi128(a, b, 0x10);
+      high ^= _mm512_clmulepi64_epi128(a, b, 0x11);
+    }
+    FieldSum sum(sum_of_blocks(low), sum_of_blocks(middle), sum_of_blocks(high));
+    sum.add_product(hash, powers[0]);
+    hash = sum.reduced();
+  }
+  return hash;
 }
 
 }  // namespace
@@ -155,6 +216,12 @@ int32_t counter_crypt(Ref mode, Ref from, int32_t from_index, int32_t count, Ref
   };
 
   use_up_stream();
+  if (int32_t batches = (count - done) / kWideBatchBytes;
+      batches > 0 && static_cast<uint64_t>(counter) < UINT64_MAX - INT32_MAX && has_wide_vectors()) {
+    count_wide_batches(keys, as_block(counter), source + done, target + done, batches);
+    counter += batches * kWideBatchBlocks;
+    done += batches * kWideBatchBytes;
+  }
   while (count - done >= kBatchBytes) {
     Block blocks[kBatch];
     unrolled<kBatch>([&](int i) { blocks[i] = take_counter(); });
@@ -183,6 +250,16 @@ int32_t ghash_blocks(Ref bytes, int32_t start, int32_t blocks, Ref state, Ref ke
   Block powers[kBatch] = {swapped_halves(read<Block>(data(key)))};
   if (blocks >= 2 * kBatch) {
     for (int i = 1; i < kBatch; ++i) powers[i] = field_product(powers[i / 2], powers[(i - 1) / 2]);
+    if (int32_t batches = blocks / kWideBatchBlocks; batches >= kBatch && has_wide_vectors()) {
+      Block descending[kWideBatchBlocks];
+      for (int i = 0; i < kBatch; ++i) {
+        descending[kWideBatchBlocks - 1 - i] = powers[i];
+        descending[kBatch - 1 - i] = field_product(powers[i], powers[kBatch - 1]);
+      }
+      hash = hash_wide_batches(hash, descending, next, batches);
+      next += batches * kWideBatchBytes;
+      blocks %= kWideBatchBlocks;
+    }
     for (; blocks >= kBatch; blocks -= kBatch) {
       FieldSum sum;
       sum.add_product(hash ^ take_block(), powers[kBatch - 1]);

@@ -1,9 +1,10 @@
-// Checksums and digests, with the instructions that were made for them.
+// Digests, with the instructions that were made for them where there are any.
 
 #include <cpuid.h>
 #include <immintrin.h>
 
 #include <array>
+#include <bit>
 
 #include "runtime/known.h"
 #include "runtime/leaf_routines.h"
@@ -16,6 +17,9 @@ using Wide = unsigned __int128;
 constexpr int32_t kDigestBlockBytes = 64;
 
 constinit KnownField sha1_state{"sun/security/provider/SHA", "state"};
+constinit KnownField md5_state{"sun/security/provider/MD5", "state"};
+constinit KnownField sha512_state{"sun/security/provider/SHA5", "state"};
+constinit KnownField sha512_constants{"sun/security/provider/SHA5", "ROUND_CONSTS"};
 constinit KnownField sha256_state{"sun/security/provider/SHA2", "state"};
 
 // FIPS 180-4, 4.2.2: the fractions of the cube roots of the first primes.
@@ -34,95 +38,29 @@ constexpr std::array<uint32_t, 64> kSha256Constants = [] {
   return constants;
 }();
 
-// In a CRC's register the highest power is in the lowest bit. This multiplies by x.
-constexpr uint32_t times_x(uint32_t remainder) { return remainder >> 1 ^ ((remainder & 1) != 0 ? 0xEDB88320 : 0); }
-
-// One table for each distance from the end of a word, so that the four look-ups are independent.
-constexpr std::array<std::array<uint32_t, 256>, 4> kCrcTables = [] {
-  std::array<std::array<uint32_t, 256>, 4> tables{};
-  for (uint32_t byte = 0; byte < 256; ++byte) {
-    uint32_t remainder = byte;
-    for (auto& table : tables) {
-      for (int bit = 0; bit < 8; ++bit) remainder = times_x(remainder);
-      table[byte] = remainder;
-    }
+// RFC 1321, 3.4: the leading bits of the sines of 1, 2 and so on, each from the two before it.
+constexpr std::array<uint32_t, 64> kMd5Constants = [] {
+  std::array<uint32_t, 64> constants{};
+  long double previous = 0, sine = 0.841470984807896506652502321630299L,
+              twice_cosine = 2 * 0.540302305868139717400936607442977L;
+  for (uint32_t& constant : constants) {
+    constant = static_cast<uint32_t>((sine < 0 ? -sine : sine) * 0x1p32L);
+    previous = std::exchange(sine, twice_cosine * sine - previous);
   }
-  return tables;
+  return constants;
 }();
 
-uint32_t crc_by_table(uint32_t remainder, const uint8_t* next, size_t count) {
-  for (; count >= 4; count -= 4, next += 4) {
-    uint32_t word = remainder ^ read<uint32_t>(next);
-    remainder = kCrcTables[3][word & 0xFF] ^ kCrcTables[2][word >> 8 & 0xFF] ^ kCrcTables[1][word >> 16 & 0xFF] ^
-                kCrcTables[0][word >> 24];
-  }
-  for (; count > 0; --count) remainder = remainder >> 8 ^ kCrcTables[0][(remainder ^ *next++) & 0xFF];
-  return remainder;
+// Keeps the compiler from moving the additions that made the value to after those that wait for the last round.
+template <class Word>
+[[gnu::always_inline]] inline Word summed_early(Word value) {
+  asm("" : "+r"(value));
+  return value;
 }
 
-constexpr int64_t crc_factor(int exponent) {
-  uint32_t power = 0x80000000;
-  for (int i = 0; i < exponent; ++i) power = times_x(power);
-  return int64_t{power} << 1;
-}
+using Pair = uint64_t __attribute__((vector_size(16)));
 
-// Adds to `later` a block that has the same effect on the CRC as `earlier`, which is this many bytes before it.
-template <int kDistance>
-Block fold(Block earlier, Block later) {
-  constexpr int64_t kLow = crc_factor(8 * kDistance + 32), kHigh = crc_factor(8 * kDistance - 32);
-  Block factors = _mm_set_epi64x(kHigh, kLow);
-  return _mm_clmulepi64_si128(earlier, factors, 0x00) ^ _mm_clmulepi64_si128(earlier, factors, 0x11) ^ later;
-}
-
-int32_t crc32_of(int32_t crc, const uint8_t* next, size_t count) {
-  constexpr int kStreams = 4, kStride = kStreams * kBlockBytes;
-  uint32_t remainder = ~crc;
-  if (count >= kStride) {
-    Block sums[kStreams];
-    std::memcpy(sums, next, kStride);
-    sums[0] ^= _mm_cvtsi32_si128(static_cast<int>(remainder));
-    for (next += kStride, count -= kStride; count >= kStride; next += kStride, count -= kStride) {
-      unrolled<kStreams>([&](int i) { sums[i] = fold<kStride>(sums[i], read<Block>(next + i * kBlockBytes)); });
-    }
-    Block sum = sums[0];
-    for (int i = 1; i < kStreams; ++i) sum = fold<kBlockBytes>(sum, sums[i]);
-    for (; count >= kBlockBytes; next += kBlockBytes, count -= kBlockBytes)
-      sum = fold<kBlockBytes>(sum, read<Block>(next));
-    remainder = crc_by_table(0, reinterpret_cast<const uint8_t*>(&sum), kBlockBytes);
-  }
-  return static_cast<int32_t>(~crc_by_table(remainder, next, count));
-}
-
-int32_t crc32c_of(int32_t remainder, const uint8_t* next, int64_t count) {
-  uint64_t wide = static_cast<uint32_t>(remainder);
-  for (; count >= 8; count -= 8, next += 8) wide = _mm_crc32_u64(wide, read<uint64_t>(next));
-  for (; count > 0; --count) wide = _mm_crc32_u8(wide, *next++);
-  return static_cast<int32_t>(wide);
-}
-
-// Over n bytes, the second sum gains n times the first, and each byte times its distance from the end.
-int32_t adler32_of(int32_t adler, const uint8_t* next, int64_t count) {
-  constexpr uint64_t kModulus = 65521;
-  constexpr int kVectorBytes = sizeof(__m256i), kMostVectors = 1024;  // So that no lane overflows.
-  const __m256i distances =
-      _mm256_setr_epi64x(0x191A1B1C1D1E1F20, 0x1112131415161718, 0x090A0B0C0D0E0F10, 0x0102030405060708);
-  auto total = [](__m256i lanes) { return static_cast<uint64_t>(lanes[0] + lanes[1] + lanes[2] + lanes[3]); };
-  uint64_t first = adler & 0xFFFF, second = static_cast<uint32_t>(adler) >> 16;
-  while (count >= kVectorBytes) {
-    __m256i sums{}, earlier_sums{}, weighted{};
-    for (int i = 0; i < kMostVectors && count >= kVectorBytes; ++i, count -= kVectorBytes, next += kVectorBytes) {
-      auto bytes = read<__m256i>(next);
-      second += first * kVectorBytes;
-      earlier_sums += sums;
-      sums += _mm256_sad_epu8(bytes, __m256i{});
-      weighted += _mm256_madd_epi16(_mm256_maddubs_epi16(bytes, distances), _mm256_set1_epi16(1));
-    }
-    second += kVectorBytes * total(earlier_sums) + total(weighted & UINT32_MAX) + total(weighted >> 32);
-    second %= kModulus;
-    first = (first + total(sums)) % kModulus;
-  }
-  for (; count > 0; --count) second += first += *next++;
-  return static_cast<int32_t>(second % kModulus << 16 | first % kModulus);
+Pair mixed(Pair words, int first, int second, int shift) {
+  return (words >> first | words << (64 - first)) ^ (words >> second | words << (64 - second)) ^ words >> shift;
 }
 
 }  // namespace
@@ -135,33 +73,58 @@ bool has_digest_instructions() {
   return has;
 }
 
-int32_t crc32_byte(int32_t crc, int32_t byte) {
-  auto value = static_cast<uint8_t>(byte);
-  return crc32_of(crc, &value, 1);
+[[gnu::flatten]] int32_t md5_block(Ref digest, Ref bytes, int32_t start) {
+  if (!has_range(bytes, start, kDigestBlockBytes, 0)) return kDeclined;
+  constexpr int kRotations[4][4] = {{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
+  constexpr int kFirstWords[] = {0, 1, 5, 0}, kWordSteps[] = {1, 5, 3, 7};
+  auto* state = md5_state.get(digest).elements<uint32_t>();
+  uint32_t a = state[0], b = state[1], c = state[2], d = state[3];
+  unrolled<64>([&](auto step) {
+    constexpr int kStep = step, kRound = kStep / 16, kWord = (kFirstWords[kRound] + kWordSteps[kRound] * kStep) % 16;
+    uint32_t sum = summed_early(a + kMd5Constants[kStep] + read<uint32_t>(data(bytes, start) + 4 * kWord) +
+                                (kRound == 1 ? c & ~d : 0));
+    sum += kRound == 0 ? d ^ (b & (c ^ d)) : kRound == 1 ? b & d : kRound == 2 ? b ^ summed_early(c ^ d) : c ^ (b | ~d);
+    a = std::exchange(d, std::exchange(c, b));
+    b += std::rotl(sum, kRotations[kRound][kStep % 4]);
+  });
+  state[0] += a, state[1] += b, state[2] += c, state[3] += d;
+  return 0;
 }
 
-int32_t crc32_array(int32_t crc, Ref bytes, int32_t start, int32_t count) {
-  return crc32_of(crc, data(bytes, start), count);
-}
-
-int32_t crc32_memory(int32_t crc, const uint8_t* address, int32_t start, int32_t count) {
-  return crc32_of(crc, address + start, count);
-}
-
-int32_t crc32c_array(int32_t remainder, Ref bytes, int32_t start, int32_t end) {
-  return crc32c_of(remainder, data(bytes, start), end - start);
-}
-
-int32_t crc32c_memory(int32_t remainder, const uint8_t* address, int32_t start, int32_t end) {
-  return crc32c_of(remainder, address + start, end - start);
-}
-
-int32_t adler32_array(int32_t adler, Ref bytes, int32_t start, int32_t count) {
-  return adler32_of(adler, data(bytes, start), count);
-}
-
-int32_t adler32_memory(int32_t adler, const uint8_t* address, int32_t start, int32_t count) {
-  return adler32_of(adler, address + start, count);
+// The message schedule is made two words at a time in vector registers, beside the rounds.
+[[gnu::flatten]] int32_t sha512_block(Ref digest, Ref bytes, int32_t start) {
+  if (!has_range(bytes, start, 2 * kDigestBlockBytes, 0)) return kDeclined;
+  auto* state = sha512_state.get(digest).elements<uint64_t>();
+  const Class* holder = &class_of(digest);
+  while (holder->name != "sun/security/provider/SHA5") holder = holder->super;
+  const uint8_t* constants = data(sha512_constants.get(holder->mirror));
+  uint64_t a = state[0], b = state[1], c = state[2], d = state[3], e = state[4], f = state[5], g = state[6],
+           h = state[7];
+  auto round = [&](uint64_t input) {
+    uint64_t first =
+        summed_early(h + input) + (g ^ (e & (f ^ g))) + (std::rotr(e, 14) ^ std::rotr(e, 18) ^ std::rotr(e, 41));
+    uint64_t second = (std::rotr(a, 28) ^ std::rotr(a, 34) ^ std::rotr(a, 39)) + (b ^ ((a ^ b) & (b ^ c)));
+    h = std::exchange(g, std::exchange(f, std::exchange(e, d + first)));
+    d = std::exchange(c, std::exchange(b, std::exchange(a, first + second)));
+  };
+  Pair words[8];
+  auto between = [&](int index) { return Pair{words[index % 8][1], words[(index + 1) % 8][0]}; };
+  unrolled<40>([&](auto step) {
+    constexpr int kStep = step;
+    Pair& word = words[kStep % 8];
+    if constexpr (kStep < 8) {
+      word = std::bit_cast<Pair>(
+          _mm_shuffle_epi32(reversed_bytes(read<Block>(data(bytes, start) + kStep * kBlockBytes)), 0x4E));
+    } else {
+      word += mixed(between(kStep), 1, 8, 7) + between(kStep + 4) + mixed(words[(kStep + 7) % 8], 19, 61, 6);
+    }
+    Pair input = word + read<Pair>(constants + kStep * kBlockBytes);
+    round(input[0]);
+    round(input[1]);
+  });
+  state[0] += a, state[1] += b, state[2] += c, state[3] += d, state[4] += e, state[5] += f, state[6] += g,
+      state[7] += h;
+  return 0;
 }
 
 int32_t sha1_block(Ref digest, Ref bytes, int32_t start) {

@@ -45,6 +45,19 @@ constexpr int32_t kBlockBytes = sizeof(Block);
   return _mm_shuffle_epi8(read<Block>(at), _mm_set_epi64x(0x0C0D0E0F08090A0B, 0x0405060700010203));
 }
 
+// For the inner loops that have a second form with 64-byte vectors. A lambda would not inherit it.
+#define IJEN_WIDE [[gnu::target("avx512f,avx512bw,avx512vl,avx512vbmi,vaes,vpclmulqdq")]]
+constexpr int32_t kWideBytes = 64;
+
+inline bool has_wide_vectors() {
+  return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("vpclmulqdq") &&
+         __builtin_cpu_supports("gfni");  // All that have GFNI have VAES.
+}
+
+// In each quarter. The plain intrinsic makes GCC 12 warn of its own undefined value.
+IJEN_WIDE inline __m512i four_times(Block block) { return _mm512_maskz_broadcast_i32x4(0xFFFF, block); }
+
 // Calls `step` with 0, 1 ... as constants, which some instructions need.
 template <int kCount, class Step>
 [[gnu::always_inline]] inline void unrolled(Step step) {

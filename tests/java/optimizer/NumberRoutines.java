@@ -27,8 +27,13 @@ public class NumberRoutines {
         return bytes;
     }
 
+    /** Now and then long enough for the loops over the widest vectors. */
+    static int length(Random random) {
+        return random.nextInt(random.nextInt(40) == 0 ? 4000 : 300);
+    }
+
     static long checksum(Checksum sum, Random random, ByteBuffer direct) {
-        byte[] bytes = bytes(random, 3 + random.nextInt(300));
+        byte[] bytes = bytes(random, 3 + length(random));
         sum.update(bytes, 3, bytes.length - 3);
         sum.update(random.nextInt());
         sum.update(direct.clear().put(bytes).flip().position(1));
@@ -39,7 +44,7 @@ public class NumberRoutines {
         SecretKeySpec key = new SecretKeySpec(bytes(random, 16 + 8 * random.nextInt(3)), "AES");
         blocks.init(random.nextBoolean() ? Cipher.ENCRYPT_MODE : Cipher.DECRYPT_MODE, key);
         authenticated.init(Cipher.ENCRYPT_MODE, key, new GCMParameterSpec(128, bytes(random, 12)));
-        return Arrays.hashCode(authenticated.doFinal(blocks.doFinal(bytes(random, 16 * random.nextInt(30)))));
+        return Arrays.hashCode(authenticated.doFinal(blocks.doFinal(bytes(random, length(random) / 16 * 16))));
     }
 
     /** The stream goes on across calls, and its counter carries through all its bytes. */
@@ -51,14 +56,14 @@ public class NumberRoutines {
         chained.init(random.nextBoolean() ? Cipher.ENCRYPT_MODE : Cipher.DECRYPT_MODE, key, new IvParameterSpec(start));
         long hash = 0;
         for (int i = 0; i < 2; i++) {
-            hash = hash * 31 + Arrays.hashCode(counted.update(bytes(random, random.nextInt(300))));
+            hash = hash * 31 + Arrays.hashCode(counted.update(bytes(random, length(random))));
             hash = hash * 31 + Arrays.hashCode(chained.update(bytes(random, 16 * random.nextInt(5))));
         }
         return hash;
     }
 
     static long base64(Random random) {
-        byte[] bytes = bytes(random, random.nextInt(200));
+        byte[] bytes = bytes(random, length(random));
         int kind = random.nextInt(3);
         byte[] text = List.of(Base64.getEncoder(), Base64.getUrlEncoder(), Base64.getMimeEncoder()).get(kind).encode(bytes);
         Base64.Decoder decoder = List.of(Base64.getDecoder(), Base64.getUrlDecoder(), Base64.getMimeDecoder()).get(kind);
@@ -136,9 +141,9 @@ public class NumberRoutines {
     }
 
     public static void main(String[] arguments) throws Exception {
-        ByteBuffer direct = ByteBuffer.allocateDirect(512);
+        ByteBuffer direct = ByteBuffer.allocateDirect(4096);
         System.out.println(repeat(random -> checksum(new CRC32(), random, direct) ^ checksum(new CRC32C(), random, direct)));
-        for (String name : new String[] {"SHA-1", "SHA-224", "SHA-256"}) {
+        for (String name : new String[] {"MD5", "SHA-1", "SHA-224", "SHA-256", "SHA-384", "SHA-512"}) {
             MessageDigest digest = MessageDigest.getInstance(name);
             System.out.println(repeat(random -> Arrays.hashCode(digest.digest(bytes(random, random.nextInt(300))))));
         }

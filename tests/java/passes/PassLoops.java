@@ -32,6 +32,11 @@ public class PassLoops {
         return sum;
     }
 
+    // never in loops: Load (factor|address|limit)
+    static void testBufferWrites(Holder holder, java.nio.ByteBuffer buffer) {
+        for (int i = 0; i < 64; i += 4) buffer.putInt(i, holder.factor);
+    }
+
     // expect: check-hoisted .* both ends
     // never in loops: Guard
     // without predication expect in loops: Guard OutOfBounds
@@ -112,7 +117,10 @@ public class PassLoops {
             holders[i] = new Holder();
             sums[i + 1] = sums[i] * 3 + (holders[i].factor = i);
         }
+        java.nio.ByteBuffer buffer = java.nio.ByteBuffer.allocate(64);
         Warm.up(i -> {
+            testBufferWrites(holder, buffer);
+            Warm.equal(2, buffer.getInt(60));
             Warm.equal(sums[40 + i % 5], testTiny(holders, 40 + i % 5));
             Warm.equal(sums[9], testTinyButShort(holders, 9));
             Warm.equal(invariant, testInvariant(holder, 8));

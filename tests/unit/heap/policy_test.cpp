@@ -49,6 +49,23 @@ TEST(Sizing, EdenGrowsWhileCollectionsCostAndShrinksBack) {
   EXPECT_EQ(sizing.eden_size(), first);
 }
 
+TEST(Sizing, EdenKeepsItsPagesThroughAFewCheapCollections) {
+  Sizing sizing(limits_for({}));
+  for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCostly, sizing.eden_size(), 0);
+  auto collections_until_shrinking = [&] {
+    int count = 0;
+    for (size_t before = 0; sizing.eden_size() >= before; ++count) {
+      before = sizing.eden_size();
+      sizing.after_young_collection(kCheap, before, 0);
+    }
+    return count;
+  };
+  int first = collections_until_shrinking();
+  EXPECT_GT(first, 4);
+  sizing.after_young_collection(kCostly, sizing.eden_size(), 0);
+  EXPECT_GT(collections_until_shrinking(), first + 8);
+}
+
 TEST(Sizing, EdenStaysInTheCacheWhenPausesAreFrequentButTiny) {
   Sizing sizing(limits_for({}));
   size_t first = sizing.eden_size();
