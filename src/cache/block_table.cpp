@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "classfile/excerpt.h"
 #include "classfile/parser.h"
+#include "runtime/boot_path.h"
 #include "runtime/class_loader.h"
 #include "runtime/constant_pool.h"
 #include "runtime/known.h"
@@ -76,6 +77,7 @@ void BlockTable::learn(uint64_t content_key, FunctionRef<void(Learned&)> change)
 }
 
 const ClassFile* BlockTable::find_library_class(std::string_view module, std::string_view name) {
+  ++library_count_;
   uint16_t block = image_.find_source(library_key(module, name));
   return block != 0 ? use(block) : nullptr;
 }
@@ -93,8 +95,8 @@ const ClassFile* BlockTable::find_class(size_t file_size, const ParseOptions& wa
 // Loaders other than the boot loader define the JDK's classes straight from a mapping of its image. Reading them would
 // make their pages, and those around them, part of the process.
 uint64_t BlockTable::hash_of_class(Bytes bytes) {
-  auto offset = static_cast<size_t>(bytes.data() - library_mapping_.data());
-  if (offset >= library_mapping_.size()) return hash_bytes(bytes.data(), bytes.size());
+  auto offset = static_cast<size_t>(bytes.data() - module_image().data());
+  if (offset >= module_image().size()) return hash_bytes(bytes.data(), bytes.size());
   uint64_t source_key = hash_words({library_, offset, bytes.size()});
   if (uint16_t block = image_.find_source(source_key)) return image_.blocks()[block].content_key;
   uint64_t content_key = hash_bytes(bytes.data(), bytes.size());

@@ -15,7 +15,6 @@ class BlockTable {
 
   const ClassFile* find_library_class(std::string_view module, std::string_view name);
   const ClassFile* find_class(size_t file_size, const ParseOptions& wanted);
-  void set_library_mapping(Bytes mapping) { library_mapping_ = mapping; }
   uint64_t hash_of_class(Bytes bytes);
 
   bool find_inflated(uint64_t deflated_hash, std::vector<uint8_t>& out) const;
@@ -25,6 +24,7 @@ class BlockTable {
   void verified(const Class& type, std::span<Class* const> consulted);
 
   size_t found_count() const { return found_count_; }
+  size_t library_count() const { return library_count_; }
   size_t parsed_count() const { return parsed_count_; }
   int64_t nanoseconds_to_gain() const;  // By saving what this run had to work out.
 
@@ -45,9 +45,8 @@ class BlockTable {
 
   const Image& image_;
   const uint64_t library_;
-  Bytes library_mapping_;
   std::vector<std::atomic<bool>> is_used_;
-  std::atomic<size_t> found_count_{0}, parsed_count_{0};
+  std::atomic<size_t> found_count_{0}, parsed_count_{0}, library_count_{0};
   std::atomic<int64_t> nanoseconds_spent_{0};
   Mutex mutex_;
   std::unordered_map<uint64_t, Learned> learned_;  // By content.

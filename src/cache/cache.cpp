@@ -8,6 +8,7 @@
 
 #include "base/options.h"
 #include "base/text.h"
+#include "base/user_cache.h"
 #include "cache/identity.h"
 #include "cache/saved_feedback.h"
 #include "cache/saver.h"
@@ -52,6 +53,8 @@ bool is_core_library(const ClassIdentity& identity) {
          (identity.file->is_from_library || !options.patched_modules.empty());
 }
 
+std::string base_path() { return options.java_home + "/lib/server/base.image"; }
+
 // Where an image is, or is to go.
 struct Location {
   Directory directory;
@@ -88,7 +91,7 @@ struct Choice {
     is_own = own_problem.empty();
     path = own.path();
     if (!is_own && options.base_image_path.empty()) {
-      Location base = Location::of_base(options.java_home + "/lib/server/base.image");
+      Location base = Location::of_base(base_path());
       base_problem = image.map(base.directory.open_intact(base.name, &own.directory), build_identity());
       path = base.path();
     }
@@ -249,6 +252,17 @@ class Cache final : public StartupCache {
     }
   }
 
+  // A JDK that the installation was not prepared for has its home in the user's cache. Training there would hold up the
+  // first program for seconds, so the image of the program that has used most of the library serves instead.
+  void share_as_base(const Location& own) const {
+    bool is_in_users_cache = options.cache_directory.empty() && options.base_image_path.empty() &&
+                             options.java_home.starts_with(user_cache_directory() + '/');
+    if (!is_in_users_cache || choice_.is_own || blocks_.library_count() < image_.footer().library_classes * 5 / 4)
+      return;
+    unlink(base_path().c_str());
+    static_cast<void>(link(own.path().c_str(), base_path().c_str()) < 0);
+  }
+
   // `apart` runs the part that does not touch the heap.
   void save(FunctionRef<void()> compile, FunctionRef<void(FunctionRef<void()>)> apart) {
     int64_t start = monotonic_nanoseconds(), ran = start - start_time_;
@@ -267,6 +281,7 @@ class Cache final : public StartupCache {
       outcome_ = concat("Saved nothing: a run would gain about ", gain / 1000, " microseconds.");
     } else {
       footer.build = build_identity();
+      footer.library_classes = blocks_.library_count();
       footer.machine = machine_identity();
       footer.run_milliseconds = std::min<int64_t>(ran / kMillisecond, UINT32_MAX);
       bool is_saved = own.directory.replace(own.name, [&](const File& file) {
@@ -275,6 +290,7 @@ class Cache final : public StartupCache {
         apart([&] { is_written = saver_.write(file, footer); });
         return is_written;
       });
+      if (is_saved) share_as_base(own);
       gain_taken_ = blocks_.nanoseconds_to_gain();
       if (is_saved && options.base_image_path.empty()) own.directory.trim_to(options.cache_limit);
       outcome_ = is_saved
@@ -322,8 +338,6 @@ void library_has_started() {
 void finish() {
   if (startup_cache != nullptr) instance().finish();
 }
-
-void set_library_mapping(Bytes mapping) { instance().blocks().set_library_mapping(mapping); }
 
 bool find_inflated_class(uint64_t deflated_hash, std::vector<uint8_t>& out) {
   return instance().blocks().find_inflated(deflated_hash, out);

@@ -18,8 +18,7 @@ void start();
 void library_has_started();  // What is initialized by now is so in every run.
 void finish();               // Saves, if that is worth it. The world is stopped for good.
 
-// These three need startup_cache to be set.
-void set_library_mapping(Bytes mapping);  // The library's own view of the module image.
+// These two need startup_cache to be set.
 bool find_inflated_class(uint64_t deflated_hash, std::vector<uint8_t>& out);
 void inflated_class(uint64_t deflated_hash, Bytes bytes);
 

@@ -35,6 +35,7 @@ struct ImageFooter {
   uint32_t loader_count;
   uint32_t dropped_classes;  // Their numbers and addresses stay unused.
   uint32_t code_count;
+  uint64_t library_classes;  // How many the boot loader read from the JDK in the last run that saved.
   Section classes, classes_by_name, methods;
   Section blocks, blocks_by_content, blocks_by_source;
   Section literals;

@@ -169,8 +169,6 @@ std::string reserve_heap() {
     return "Could not reserve enough space for object heap: the addresses from 1 GB to 32 GB are in use, or the "
            "process's virtual memory is limited (ulimit -v); a smaller -Xmx needs less";
   }
-  prefer_huge_pages(address_map::kHeap, address_map::kHeap + old);
-  prefer_huge_pages(young_start, kYoungEnd);
   object_starts.reserve();
 
   // Code has the boundary in it, and saved code serves every heap that has the same.
@@ -181,6 +179,9 @@ std::string reserve_heap() {
   spaces.survivors[0].place(young_start, survivor);
   spaces.survivors[1].place(young_start + survivor, survivor);
   spaces.eden.place(young_start + 2 * survivor, eden - kPageSize);
+  spaces.old.use_huge_pages_after(4 * kHugePageSize);
+  spaces.eden.use_huge_pages_after(2 * kHugePageSize);
+  for (Space& space : spaces.survivors) space.use_huge_pages_after(kHugePageSize);
   sizing = Sizing(limits);
   tenuring = Tenuring(limits.oldest_age);
   start_time = monotonic_nanoseconds();

@@ -33,6 +33,8 @@ constexpr size_t kHeadroom = 48 * kMegabyte;
 constexpr size_t kSmallestChunk = kKilobyte, kLargestSharedChunk = 64 * kKilobyte;
 constexpr uint16_t kFewestRoots = 6, kMostRoots = 1022;
 
+constinit SmallPages small_pages;
+
 // Hands out zeroed, 256-aligned chunks. A released one waits in the list of its power of two.
 class ChunkPool {
  public:
@@ -47,6 +49,7 @@ class ChunkPool {
       return low_address(chunk);
     }
     if (!reserve_metaspace() || size > address_map::kLasting - top_) fatal("out of metaspace");
+    small_pages.expect_up_to(top_ + size);
     return std::exchange(top_, top_ + size);
   }
 
@@ -197,8 +200,7 @@ void MetaArena::visit_all_roots(SlotVisitor visitor) {
 bool reserve_metaspace() {
   static const bool reserved = [] {
     if (!reserve_at(address_map::kMetaspace, kCapacity)) return false;
-    // Even an empty program fills more than one huge page, which is far cheaper to fault in than 512 small ones.
-    prefer_huge_pages(address_map::kMetaspace, address_map::kLasting);
+    small_pages.place(address_map::kMetaspace, address_map::kMetaspace + 4 * kHugePageSize, address_map::kLasting);
     return true;
   }();
   return reserved;

@@ -8,6 +8,9 @@ namespace ijen {
 namespace {
 
 constexpr size_t kSmallestYoung = 12 * kMegabyte;
+// Most programs end before a larger young generation would repay its pages. So it starts at this size, and its bound
+// grows with the square of what has been allocated: by a megabyte after the first unit.
+constexpr size_t kFirstYoung = 2560 * kKilobyte, kGrowthUnit = 40 * kMegabyte;
 constexpr size_t kSmallestHeadroom = 16 * kMegabyte;
 constexpr double kCostlyYoungShare = 0.02, kCheapYoungShare = 0.004;
 // In nanoseconds for each byte allocated. Allocating in an Eden that has outgrown the cache costs about this much more,
@@ -28,6 +31,7 @@ Sizing::Sizing(const HeapLimits& limits)
 }
 
 void Sizing::after_young_collection(PauseTimes times, size_t eden_used, size_t eden_survivors) {
+  allocated_ += eden_used;
   if (limits_.young_is_fixed || eden_used < eden_size_ / 2) return;
   young_share_ = (young_share_ + times.share()) / 2;
   young_byte_cost_ = (young_byte_cost_ + static_cast<double>(times.paused) / static_cast<double>(eden_used)) / 2;
@@ -67,6 +71,12 @@ size_t Sizing::young_bound() const {
   return std::min(limits_.largest_young, std::max({216 * kMegabyte, live_ / 4, limits_.initial / 3}));
 }
 
+size_t Sizing::early_bound() const {
+  double units = static_cast<double>(allocated_) / kGrowthUnit;
+  if (limits_.young_is_fixed || young_for_arrays_ != 0 || units > 1000) return SIZE_MAX;
+  return std::max(kFirstYoung + scaled(kMegabyte, units * units), limits_.initial / 3);
+}
+
 void Sizing::after_idling() {
   young_for_arrays_ = 0;
   if (!limits_.young_is_fixed) wanted_young_ = std::min(kSmallestYoung, limits_.largest_young);
@@ -76,7 +86,7 @@ void Sizing::after_idling() {
 
 void Sizing::divide() {
   size_t room = limits_.maximum - std::min(live_, limits_.maximum);
-  size_t young = std::min(wanted_young_, limits_.young_is_fixed ? room - room / 8 : room / 2);
+  size_t young = std::min({wanted_young_, early_bound(), limits_.young_is_fixed ? room - room / 8 : room / 2});
   survivor_size_ = young / (limits_.survivor_ratio + 2) / 8 * 8;
   eden_size_ = (young - 2 * survivor_size_) / 8 * 8;
   size_t wanted_old = std::max(live_ + headroom_, limits_.initial - std::min(young, limits_.initial));

@@ -47,10 +47,11 @@ class Sizing {
 
  private:
   size_t young_bound() const;
+  size_t early_bound() const;
   void divide();
 
   HeapLimits limits_;
-  size_t wanted_young_ = 0, young_for_arrays_ = 0, live_ = 0, headroom_ = 0;
+  size_t wanted_young_ = 0, young_for_arrays_ = 0, live_ = 0, headroom_ = 0, allocated_ = 0;
   double young_share_ = 0, young_byte_cost_ = 0;
   int cheap_collections_ = 0, patience_ = 4;  // Eden shrinks after more than that many in a row.
   bool has_shrunk_ = false;

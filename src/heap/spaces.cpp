@@ -14,6 +14,7 @@ namespace {
 
 // As a header this names no class, and as a reference it points at nothing that is mapped.
 constexpr uint8_t kPoison = 0x01;
+constexpr size_t kSizeForHugePages = 3 * kHugePageSize;
 
 // The parts of a range that no stranded array occupies.
 template <class Visit>
@@ -34,6 +35,8 @@ void Space::place(uintptr_t start, size_t reserved_bytes) {
   reserved_end_ = end_ = start + reserved_bytes;
 }
 
+void Space::use_huge_pages_after(size_t bytes) { small_pages_.place(start_, start_ + bytes, reserved_end_); }
+
 uintptr_t Space::claim(size_t bytes, size_t alignment) {
   uintptr_t seen = top();
   while (true) {
@@ -42,7 +45,9 @@ uintptr_t Space::claim(size_t bytes, size_t alignment) {
       if (array.start < start + bytes && array.end > start) start = align_up(array.end, alignment);
     }
     if (start + bytes > end_) return 0;
-    if (top_.compare_exchange_weak(seen, start + bytes, std::memory_order_relaxed)) return start;
+    if (!top_.compare_exchange_weak(seen, start + bytes, std::memory_order_relaxed)) continue;
+    small_pages_.expect_up_to(start + bytes);
+    return start;
   }
 }
 
@@ -58,7 +63,11 @@ void Space::zero(uintptr_t start, size_t bytes) const {
 
 void Space::set_top(uintptr_t top) { untouched_ = std::max(untouched_, top_.exchange(top)); }
 
-void Space::set_capacity(size_t bytes) { end_ = std::clamp(start_ + bytes, top(), reserved_end_); }
+void Space::set_capacity(size_t bytes) {
+  end_ = std::clamp(start_ + bytes, top(), reserved_end_);
+  if (used() == 0 && stranded_arrays().empty() && start_ == base_ && bytes > kSizeForHugePages)
+    small_pages_.exchange_for_huge_pages();
+}
 
 void Space::clear() { set_top(start_); }
 
@@ -73,7 +82,7 @@ void Space::clear_with_poison() {
 
 void Space::expect(size_t bytes) {
   uintptr_t end = std::min(top() + bytes, end_);
-  prefault_in_background(std::max(top(), untouched_), end);
+  prefault_in_background(std::max({top(), untouched_, small_pages_.end()}), end);
   prefaulted_ = std::max(prefaulted_, end);
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "heap/object_layout.h"
+#include "heap/virtual_memory.h"
 
 // [DESIGN] Spaces
 // From low addresses to high: the fixed space, the old generation, and, at the very top of the map, two survivor spaces
@@ -15,6 +16,8 @@ namespace ijen {
 class Space {
  public:
   void place(uintptr_t start, size_t reserved_bytes);
+  // Huge pages serve all but the first `bytes`, which is as far as a short job gets.
+  void use_huge_pages_after(size_t bytes);
 
   // Any thread. Zero if the space is full. The memory may hold anything.
   uintptr_t claim(size_t bytes, size_t alignment = 8);
@@ -43,6 +46,7 @@ class Space {
   uintptr_t start_ = 0, end_ = 0;
   uintptr_t untouched_ = 0;  // Memory above both this and the top is still zero.
   uintptr_t prefaulted_ = 0;
+  SmallPages small_pages_;
   alignas(64) std::atomic<uintptr_t> top_{0};
 };
 

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "base/bits.h"
 #include "base/check.h"
 
@@ -36,5 +38,26 @@ void release_pages(uintptr_t start, uintptr_t end) { advise(start, end, MADV_DON
 void populate_pages(uintptr_t start, uintptr_t end) { advise(start, end, MADV_POPULATE_WRITE); }
 
 void prefer_huge_pages(uintptr_t start, uintptr_t end) { advise(start, end, MADV_HUGEPAGE); }
+
+void SmallPages::place(uintptr_t start, uintptr_t end, uintptr_t range_end) {
+  populated_ = start_ = start;
+  end_ = std::min(end, range_end);
+  prefer_huge_pages(end_, range_end);
+}
+
+void SmallPages::populate_past(uintptr_t top) {
+  constexpr size_t kStep = 128 * kKilobyte;
+  uintptr_t end = std::min(align_up(top, kStep), end_);
+  populate_pages(populated_.exchange(end), end);
+}
+
+void SmallPages::exchange_for_huge_pages() {
+  if (start_ == end_) return;
+  // Its page tables must go too, or the kernel would keep to small pages.
+  void* start = pointer_to(start_);
+  IJEN_CHECK(mmap(start, end_ - start_, PROT_READ | PROT_WRITE, kLazy | MAP_FIXED, -1, 0) == start);
+  prefer_huge_pages(start_, end_);
+  end_ = start_;
+}
 
 }  // namespace ijen

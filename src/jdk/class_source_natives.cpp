@@ -1,5 +1,5 @@
-// The native methods through which the library reads class files, wrapped so that the start-up cache can spare it the
-// work: inflating a class from a jar, and touching one in the module image.
+// The native methods through which the library reads class files, so that the start-up cache can spare it the
+// work: those that inflate a class from a jar, and the one that maps the module image.
 #include <zlib.h>
 
 #include <cstring>
@@ -7,13 +7,17 @@
 #include <unordered_map>
 
 #include "base/hash.h"
+#include "base/options.h"
 #include "cache/cache.h"
 #include "jdk/builtins.h"
+#include "jdk/entry.h"
 #include "jdk/jni/binding.h"
+#include "jdk/jni/direct_buffers.h"
+#include "runtime/boot_path.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
-#include "runtime/known.h"
 #include "runtime/lasting.h"
+#include "runtime/strings.h"
 
 namespace ijen {
 namespace {
@@ -22,9 +26,6 @@ namespace {
 constexpr size_t kPieceBytes = 8192;
 constexpr size_t kLargestRememberedBytes = 8 * kMegabyte;
 constexpr uint8_t kClassMagic[] = {0xCA, 0xFE, 0xBA, 0xBE};
-
-constinit KnownField buffer_address{"java/nio/Buffer", "address"};
-constinit KnownField buffer_capacity{"java/nio/Buffer", "capacity"};
 
 // Stands in for zlib while ZipFile reads one entry that holds a class. A class is known by all of its deflated bytes,
 // so it takes those in before it gives anything out. Only ZipFile's own inflaters come here, and no program can ask
@@ -185,13 +186,10 @@ Result<Value> inflate_bytes(Thread& thread, Method& method, Arguments arguments)
   return Value::of(std::ssize(input) | given << 31 | int64_t{inflater->inflation->is_finished()} << 62);
 }
 
-Result<Value> map_module_image(Thread& thread, Method& method, Arguments arguments) {
-  Value result = TRY(call_library<map_module_image>(thread, method, arguments));
-  if (Ref buffer = result.as<Ref>(); buffer && startup_cache != nullptr) {
-    cache::set_library_mapping(
-        {buffer_address.get<const uint8_t*>(buffer), static_cast<size_t>(buffer_capacity.get<int32_t>(buffer))});
-  }
-  return result;
+Result<Ref> map_module_image(Thread& thread, Ref path) {
+  Bytes image = module_image();
+  if (!path || to_utf8(path) != options.java_home + "/lib/modules" || image.size() > INT32_MAX) return Ref();
+  return new_direct_buffer(thread, const_cast<uint8_t*>(image.data()), std::ssize(image));
 }
 
 constexpr std::string_view kInflater = "java/util/zip/Inflater";
@@ -200,10 +198,13 @@ constexpr Builtin kBuiltins[] = {
     {kInflater, "reset", "(J)V", reset_inflater},
     {kInflater, "end", "(J)V", end_inflater},
     {kInflater, "inflateBytesBytes", "(J[BII[BII)J", inflate_bytes},
-    {"jdk/internal/jimage/NativeImageBuffer", "getNativeMap", "", map_module_image},
+    {"jdk/internal/jimage/NativeImageBuffer", "getNativeMap", "", builtin<map_module_image>},
 };
 
 }  // namespace
+
+// This makes the library take libjimage for part of the VM. Loading it would bring in the C++ library as well.
+JVM_ENTRY jint JNI_OnLoad_jimage(JavaVM* /*vm*/, void* /*reserved*/) { return JNI_VERSION_1_8; }
 
 std::span<const Builtin> class_source_builtins() { return kBuiltins; }
 

@@ -6,6 +6,7 @@
 #include "base/futex.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "heap/virtual_memory.h"
 #include "runtime/class_hooks.h"
 #include "runtime/direct_accessors.h"
 #include "runtime/jdk_image.h"
@@ -72,6 +73,18 @@ std::optional<BootClassBytes> read_boot_class(Thread& thread, const Module& modu
   if (found.parsed != nullptr || path.image.read_class(module.name, name, found.bytes)) return found;
   if (module.name == "java.base" && direct_accessors::write_class(name, found.bytes)) return found;
   return std::nullopt;
+}
+
+Bytes module_image() { return boot_path().image.mapping(); }
+
+void release_module_image() {
+  static const int64_t start = monotonic_nanoseconds();
+  static int64_t next = 0;
+  int64_t age = monotonic_nanoseconds() - start;
+  if (age < next) return;
+  next = age + age / 32;
+  auto address = reinterpret_cast<uintptr_t>(module_image().data());
+  release_pages(address, address + module_image().size());
 }
 
 }  // namespace ijen

@@ -27,4 +27,8 @@ struct BootClassBytes {
 // `module` is the boot loader's module for the class's package, named or not.
 std::optional<BootClassBytes> read_boot_class(Thread& thread, const Module& module, std::string_view name);
 
+Bytes module_image();  // The whole file, which the library reads through too.
+// A program reads most of the image's pages once. From time to time, this lets them go.
+void release_module_image();
+
 }  // namespace ijen

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "heap/heap.h"
 #include "heap/references.h"
+#include "runtime/boot_path.h"
 #include "runtime/exceptions.h"
 #include "runtime/idleness.h"
 #include "runtime/intern_table.h"
@@ -86,6 +87,7 @@ void run_collection(FunctionRef<void(RootSet&)> body) {
   Class* soft_class = soft_reference_class.if_loaded();
   if (soft_class != nullptr) reference_layout.timestamp = soft_reference_timestamp.offset();
 
+  release_module_image();
   RuntimeRoots roots;
   body(roots);
 

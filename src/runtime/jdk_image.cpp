@@ -61,10 +61,12 @@ std::string JdkImage::open(const std::string& path) {
     return concat(path, " is not a JDK module image");
   }
   index_size_ = sizeof(header) + 8 * size_t{header.table_length} + header.locations_size + header.strings_size;
-  if (lseek(descriptor_, 0, SEEK_END) < static_cast<off_t>(index_size_)) return concat(path, " is truncated");
-  void* index = mmap(nullptr, index_size_, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+  auto size = static_cast<size_t>(lseek(descriptor_, 0, SEEK_END));
+  if (size < index_size_) return concat(path, " is truncated");
+  void* index = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_, 0);
   if (index == MAP_FAILED) return concat("cannot map ", path, ": ", std::strerror(errno));
 
+  mapping_ = {static_cast<const uint8_t*>(index), size};
   table_length_ = header.table_length;
   redirects_ = reinterpret_cast<const int32_t*>(static_cast<const ImageHeader*>(index) + 1);
   location_offsets_ = reinterpret_cast<const uint32_t*>(redirects_ + table_length_);
