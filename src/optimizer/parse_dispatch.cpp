@@ -222,6 +222,12 @@ Method* Parser::devirtualize(Method& resolved, Node* receiver) {
 
 void Parser::call_virtual(Invocation call, const ReceiverSlot* profile) {
   if (!builder.is_live()) return;
+  if (Method* own = private_method_behind(*call.target); own != nullptr && !saw(Surprise::WrongClass)) {
+    guard({Condition::Subtype, builder.class_of(call.arguments[0]), graph_.class_constant(*own->holder)},
+          Surprise::WrongClass);
+    call.target = own;
+    return call_direct(call);
+  }
   if (Method* target = devirtualize(*call.target, call.arguments[0])) {
     call.target = target;
     return call_direct(call);

@@ -8,6 +8,7 @@
 #include "classfile/bytecodes.h"
 #include "classfile/comparison.h"
 #include "classfile/parser.h"
+#include "classfile/flow.h"
 #include "heap/lifetime.h"
 #include "runtime/class_hooks.h"
 
@@ -107,7 +108,20 @@ void forget_dead_versions() {
   std::erase_if(histories(), [](const auto& entry) { return is_unreached(entry.first->lifetime); });
 }
 
+void make_stack_room(const Class& version) {
+  for (const Method& method : version.methods) {
+    if (method.kind != MethodKind::Bytecode || !inline_subroutines(*version.file, method.code()).empty()) continue;
+    int deepest = method.code().max_stack();
+    for (FlowPoint point : analyze_flow(*version.file, method.code()))
+      deepest = std::max<int>(deepest, point.stack_depth);
+    auto* max_stack = const_cast<uint8_t*>(method.code_body);
+    max_stack[0] = deepest >> 8;
+    max_stack[1] = deepest;
+  }
+}
+
 void announce_loaded(Thread& thread, Class& type, const RewrittenClass& rewritten) {
+  if (!rewritten.bytes.empty() && !type.needs_verification) make_stack_room(type);
   if (!rewritten.before_retransformers.empty()) set_initial_class_file(type, rewritten.before_retransformers);
   if (auto* loaded = class_hooks.loaded.load()) loaded(thread, type);
 }

@@ -16,6 +16,8 @@ namespace ijen {
 Class& newest_version(Class& type);
 void set_newest_version(Class& type, Class& version);
 Result<void> link_version(Thread& thread, Class& version);
+// For an agent's code that is not verified, as on the boot path. Some understate max_stack, which HotSpot forgives.
+void make_stack_room(const Class& version);
 inline bool is_version(const Class& origin) { return &class_of_mirror(origin.mirror) != &origin; }
 
 // Where reflection reads a member's attributes.

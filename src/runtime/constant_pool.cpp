@@ -286,6 +286,12 @@ Result<PoolEntry> resolve_invoke(Thread& thread, Method& calling, Instruction in
     return merge(slot, method_entry(reflective_linker(method), ready));
   }
   bool is_inherited = use == Bytecode::invokeinterface && method.holder != &type && method.holder->is_interface();
+  // The verifier lets any object pass for an interface, so even a private method's receiver must be checked.
+  if (use == Bytecode::invokeinterface && method.is_private() && calling.holder->needs_verification) {
+    PoolEntry checked = method_entry(view_through(type, method), ready);
+    checked.flags = PoolEntry::kNeedsDispatch;
+    return merge(slot, checked);
+  }
   PoolEntry entry = method_entry(is_inherited ? view_through(type, method) : method, ready);
   // A final class inherits what it does not declare for good, but a default may be missing or in conflict there.
   bool is_exact = type.is_final() && select_method(type, method) == &method;

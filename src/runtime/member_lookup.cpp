@@ -305,12 +305,19 @@ Method& view_through(Class& interface, Method& inherited) {
   return method;
 }
 
+Method* private_method_behind(const Method& resolved) {
+  if (resolved.made_name == nullptr || resolved.kind != MethodKind::Abstract) return nullptr;
+  Method* viewed = reinterpret_cast<const InterfaceView&>(resolved).inherited;
+  return viewed->is_private() ? viewed : nullptr;
+}
+
 Method* select_method(Class& receiver, Method& resolved) {
   Method* selected = &resolved;
   if (resolved.vtable_index != Method::kNoVtableIndex) {
     selected = receiver.vtable()[resolved.vtable_index];
   } else if (resolved.needs_dispatch()) {
     if (!contains(receiver.all_interfaces, *resolved.holder)) return nullptr;
+    if (Method* own = private_method_behind(resolved)) return own;
     Signature signature = signature_of(resolved);
     selected = find_implementation(receiver, signature);
     if (selected == nullptr) {

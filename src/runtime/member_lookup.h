@@ -20,7 +20,9 @@ bool is_signature_polymorphic(const Method& method);
 
 // An inherited method as a member of `interface`. Calling it selects as calling `inherited` does, but only for
 // receivers that implement this interface, as invokeinterface must check. It has no body.
+// A private method of the interface may have such a view too.
 Method& view_through(Class& interface, Method& inherited);
+Method* private_method_behind(const Method& resolved);  // Null unless it is a view of one.
 
 // JVMS 5.4.6: the method that a virtual or interface call runs, or null if the call must throw. Never collects.
 Method* select_method(Class& receiver, Method& resolved);

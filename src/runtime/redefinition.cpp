@@ -99,6 +99,7 @@ Error prepare_version(Thread& thread, const Redefinition& wanted, Class*& versio
   if (Error difference = compare_shapes(type, *file); difference != Error::None) return difference;
   if (!link_class(thread, type).ok()) return failure(thread, Error::Verification);
   version = &make_version(type, *file);
+  if (!type.needs_verification) make_stack_room(*version);
   return link_version(thread, *version).ok() ? Error::None : failure(thread, Error::Verification);
 }
 

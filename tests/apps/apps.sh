@@ -31,7 +31,9 @@ use_ijen() {
 # in_background LOG COMMAND...: it gets a process group, which ends with the script. $! is its id.
 groups=()
 in_background() {
-  setsid "${@:2}" > "$1" 2>&1 &
+  set -m
+  "${@:2}" < /dev/null > "$1" 2>&1 &
+  set +m
   groups+=("-$!")
 }
 end_groups() {

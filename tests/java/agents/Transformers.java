@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.security.ProtectionDomain;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.GregorianCalendar;
 import java.util.List;
 import java.util.function.IntSupplier;
 import java.util.function.UnaryOperator;
@@ -98,6 +99,18 @@ public class Transformers {
         Check.equal(1001, Counter.count);
     }
 
+    /** Nothing verifies the boot loader's classes, so an agent's wrong max_stack goes unnoticed. */
+    static void understatedStack() throws Exception {
+        Editor sloppy = new Editor("java/util/GregorianCalendar", bytes -> Agent.editMethods(bytes, (name, next) -> new MethodVisitor(Opcodes.ASM9, next) {
+            @Override
+            public void visitMaxs(int stack, int locals) {
+                super.visitMaxs(name.equals("<init>") ? 1 : stack, locals);
+            }
+        })).install(true);
+        Check.equal(59, new GregorianCalendar(2001, 2, 3, 4, 5, 59).get(GregorianCalendar.SECOND));
+        TOOL.removeTransformer(sloppy);
+    }
+
     static class Broken {}
 
     static void badTransformers() {
@@ -147,6 +160,7 @@ public class Transformers {
         layers();
         originalBytes();
         libraryClasses();
+        understatedStack();
         badTransformers();
         wrappedNative();
         WeakReference<ClassLoader> loader = retransformInOwnLoader();

@@ -35,7 +35,7 @@ public final class Agent {
 
     /** The result has its constants in another order. */
     public static byte[] edit(byte[] bytes, Function<ClassVisitor, ClassVisitor> editor) {
-        ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+        ClassWriter writer = new ClassWriter(0);
         writer.newUTF8("shifts every constant");
         // ASM refuses versions newer than it knows, as those of a later JDK's own classes are.
         byte[] readable = bytes.clone();
