@@ -20,7 +20,7 @@ bool names_constant(Bytecode bytecode) {
 
 std::vector<uint8_t> line_tables(const ClassFile& file, Code code) {
   std::vector<uint8_t> tables;
-  for (Attribute attribute : Attributes(code.attributes())) {
+  for (Attribute attribute : Attributes(file.whole_code(code).attributes())) {
     if (file.utf8(attribute.name) != "LineNumberTable") continue;
     tables.insert(tables.end(), attribute.body.begin(), attribute.body.end());
   }

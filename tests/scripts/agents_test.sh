@@ -1,5 +1,5 @@
 #!/bin/bash
-# Native agents, and the agents and recordings that Ijen refuses.
+# Native agents, an agent that attaches to cached code, and the agents and recordings that Ijen refuses.
 set -euo pipefail
 # shellcheck source=tests/scripts/expectations.sh
 source "$SOURCE_DIR/tests/scripts/expectations.sh"
@@ -11,6 +11,11 @@ expected=$("$JAVA_HOME/bin/java" "-agentpath:$libraries/libevent_printer.so=Prob
 [[ $expected == started*'loaded under'*'prepared Probe.java'*ended*unloaded ]] || fail "the agent says: $expected"
 prints $'no breakpoints\n'"$expected" "$IJEN" "-agentpath:$libraries/libevent_printer.so=Probe" "${program[@]}"
 LD_LIBRARY_PATH=$libraries exits 0 'prepared Probe.java' "$IJEN" -agentlib:event_printer=Probe "${program[@]}"
+
+late=(-Xcache:dir=cache -Djdk.attach.allowAttachSelf -cp "$TEST_CLASSES:/usr/share/java/asm.jar" LateAgent)
+"$IJEN" -Xcache:train "${late[@]}"
+AGENT=$TEST_CLASSES/../agent.jar exits 0 'saved methods were installed' "$IJEN" -verbose:cache "${late[@]}"
+! grep -E '\] 0 of|own image was not used' said || fail "the cache was not used"
 
 refuses 'failed to start' "$IJEN" "-agentpath:$libraries/libevent_printer.so" "${program[@]}"
 refuses 'Could not load agent library absent' "$IJEN" -agentlib:absent "${program[@]}"

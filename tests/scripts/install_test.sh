@@ -32,7 +32,7 @@ works "$PWD/with space" "$PWD/with space/lib/ijen"
 cpack --config "$build/CPackConfig.cmake" -B packages > /dev/null
 mkdir unpacked
 tar -xf packages/*.tar.gz -C unpacked --strip-components=1
-prints $'./bin/ijen\n./lib/server/libjvm.so' env -C unpacked/lib/ijen bash -c 'find . ! -type d | sort'
+prints $'./bin/ijen\n./lib/server/libjvm.so\n./lib/server/training.jar' env -C unpacked/lib/ijen bash -c 'find . ! -type d | sort'
 works "$PWD/unpacked" "$PWD/user/.cache/ijen/home-*"
 
 mkdir -p root/var/lib/dpkg

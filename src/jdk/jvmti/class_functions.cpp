@@ -126,7 +126,7 @@ jvmtiError line_numbers(Thread& /*thread*/, Method& method, jint* count, jvmtiLi
   if (method.kind == MethodKind::Native) return JVMTI_ERROR_NATIVE_METHOD;
   if (method.kind != MethodKind::Bytecode) return JVMTI_ERROR_ABSENT_INFORMATION;
   std::vector<jvmtiLineNumberEntry> rows;
-  for (auto [name, body] : Attributes(method.code().attributes())) {
+  for (auto [name, body] : Attributes(method.origin().file->whole_code(method.code()).attributes())) {
     if (method.origin().file->utf8(name) != "LineNumberTable") continue;
     for (size_t at = 2; at < body.size(); at += 4) rows.push_back({read_u16(&body[at]), read_u16(&body[at + 2])});
   }
