@@ -17,6 +17,7 @@ constexpr double kCostlyYoungShare = 0.02, kCheapYoungShare = 0.004;
 // so collections that are cheaper than that are not worth avoiding, however large their share of the time.
 constexpr double kCostlyYoungByte = 0.03, kCheapYoungByte = 0.012;
 constexpr int kMostPatience = 64;
+constexpr uint64_t kLastingDemand = 4;
 constexpr double kWantedFullShare = 0.02;
 
 size_t scaled(size_t bytes, double factor) { return static_cast<size_t>(static_cast<double>(bytes) * factor); }
@@ -45,6 +46,7 @@ void Sizing::after_young_collection(PauseTimes times, size_t eden_used, size_t e
   // Pages that were returned too soon cost more to get back than they saved.
   if (factor > 1 && has_shrunk_) patience_ = std::min(4 * patience_, kMostPatience);
   if (factor != 1) has_shrunk_ = factor < 1 && wanted_young_ > kSmallestYoung;
+  if (factor > 1 && wanted_young_ == young_bound()) ++collections_at_bound_;
   wanted_young_ = std::min(std::max({scaled(wanted_young_, factor), kSmallestYoung, young_for_arrays_}), young_bound());
   young_share_ /= factor;
   young_byte_cost_ /= factor;
@@ -67,8 +69,10 @@ void Sizing::after_large_garbage(size_t array_bytes) {
 }
 
 // When most of what is allocated lives long, no size makes collections cheap, so growth needs a bound of its own.
+// It gives a little if collections stay costly there.
 size_t Sizing::young_bound() const {
-  return std::min(limits_.largest_young, std::max({216 * kMegabyte, live_ / 4, limits_.initial / 3}));
+  return std::min(limits_.largest_young, std::max({(collections_at_bound_ >= kLastingDemand ? 216 : 144) * kMegabyte,
+                                                   live_ / 4, limits_.initial / 3}));
 }
 
 size_t Sizing::early_bound() const {

@@ -54,6 +54,7 @@ class Sizing {
   size_t wanted_young_ = 0, young_for_arrays_ = 0, live_ = 0, headroom_ = 0, allocated_ = 0;
   double young_share_ = 0, young_byte_cost_ = 0;
   int cheap_collections_ = 0, patience_ = 4;  // Eden shrinks after more than that many in a row.
+  uint64_t collections_at_bound_ = 0;
   bool has_shrunk_ = false;
   size_t eden_size_ = 0, survivor_size_ = 0, old_limit_ = 0;
 };

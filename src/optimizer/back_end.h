@@ -7,8 +7,8 @@ namespace ir {
 class Graph;
 }
 
-// The back end needs x86-64-v3 (AVX2, BMI2, FMA, LZCNT). On an older processor, baseline code is the highest tier.
-bool back_end_supports_processor();
+// Whether the processor runs the vector operations, Fma, LeadingZeros, TrailingZeros and the leaf routines.
+bool has_all_operations();
 
 // Makes the stubs that optimized code shares, now, so that they are where saved code expects them.
 void prepare_back_end();

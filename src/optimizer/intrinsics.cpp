@@ -1,6 +1,7 @@
 #include "optimizer/intrinsics.h"
 
 #include "base/check.h"
+#include "optimizer/back_end.h"
 #include "runtime/class_loader.h"
 
 namespace ijen::ir {
@@ -22,6 +23,7 @@ uint8_t search(const Method& method) {
   if (!method.holder->loader->is_boot()) return kNone;
   int number = kFirst;
   for (auto table : kTables) {
+    if (table == leaf_intrinsics && !has_all_operations()) break;
     for (const Intrinsic& row : table()) {
       IJEN_CHECK(number <= UINT8_MAX);
       if (matches(row, method)) return number;

@@ -1,4 +1,5 @@
 #include "base/futex.h"
+#include "optimizer/back_end.h"
 #include "optimizer/intrinsics.h"
 #include "optimizer/types.h"
 #include "runtime/boxes.h"
@@ -12,6 +13,7 @@ const LeafFunction kWallClock{"wall_clock_nanoseconds", reinterpret_cast<const v
 
 template <Op kOp>
 bool operation(const IntrinsicCall& call) {
+  if ((kOp == Op::Fma || kOp == Op::LeadingZeros || kOp == Op::TrailingZeros) && !has_all_operations()) return false;
   return call.give(
       call.builder.add(call.graph.new_node(kOp, rep_of(call.invocation.result), call.invocation.arguments)));
 }

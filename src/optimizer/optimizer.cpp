@@ -156,7 +156,6 @@ bool may_optimize(const Method& method) {
 }
 
 void start_optimizer() {
-  if (options.highest_tier == Tier::Optimizer && !back_end_supports_processor()) options.highest_tier = Tier::Baseline;
   prepare_back_end();
   engine.request_optimization = request_optimization;
   add_root_source([](SlotVisitor visitor) { CompileQueue::instance().visit_roots(visitor); });

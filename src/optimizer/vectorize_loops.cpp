@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "optimizer/back_end.h"
 #include "optimizer/control_flow.h"
 #include "optimizer/induction.h"
 #include "optimizer/passes.h"
@@ -381,6 +382,7 @@ class Vectorizer {
 }  // namespace
 
 bool vectorize_loops(Compilation& compilation) {
+  if (!has_all_operations()) return false;
   Graph& graph = compilation.graph;
   bool changed = false;
   for (const Loop* loop : graph.loops) {

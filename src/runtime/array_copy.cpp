@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"
+#include "runtime/leaf_routines.h"
 
 // System.arraycopy. Its messages are HotSpot's.
 namespace ijen {
@@ -64,7 +65,19 @@ bool is_in_range(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t
          length <= to.length() - to_index;
 }
 
+template <class T>
+void move_elements(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count) {
+  std::memmove(to.elements<T>() + to_index, from.elements<T>() + from_index, count * sizeof(T));
+  if (std::is_same_v<T, Ref>) record_stores(to.elements<T>() + to_index, count);
+}
+
 }  // namespace
+
+leaf::CopyRoutine leaf::plain_copy_routine(Kind element, bool needs_barrier) {
+  constexpr CopyRoutine kBySize[] = {move_elements<uint8_t>, move_elements<uint16_t>, move_elements<uint32_t>,
+                                     move_elements<uint64_t>};
+  return needs_barrier ? move_elements<Ref> : kBySize[size_shift(element)];
+}
 
 int32_t copy_array_if_simple(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t length) {
   if (!from || !to) return 0;

@@ -12,6 +12,7 @@ namespace ijen::leaf {
 // The ranges are valid and may overlap. References get their card marks if `needs_barrier`.
 using CopyRoutine = void (*)(Ref from, int32_t from_index, Ref to, int32_t to_index, int32_t count);
 CopyRoutine copy_routine(Kind element, bool needs_barrier);
+CopyRoutine plain_copy_routine(Kind element, bool needs_barrier);  // Alone of all these, it needs no AVX2.
 
 // The rest stand for library methods and take the same arguments. Where the method might throw, the routine does
 // nothing and returns this.

@@ -132,16 +132,12 @@ void MacroAssembler::allocate_array(const Reg64& result, const Class& type, cons
   mov(dword[object_field(result, kLengthOffset)], length.cvt32());
 }
 
-void MacroAssembler::allocate_on_stack(const Reg64& result, size_t bytes, const Reg64& temporary, const Xmm& zero,
-                                       Label& slow) {
+void MacroAssembler::allocate_on_stack(const Reg64& result, size_t bytes, const Reg64& temporary, Label& slow) {
   mov(result, qword[thread_field(kStackTop)]);
   lea(temporary, ptr[result + bytes / 8]);
   cmp(temporary, qword[thread_field(kStackEnd)]);
   ja(slow);
   mov(qword[thread_field(kStackTop)], temporary);
-  vxorps(zero, zero);
-  if (bytes % 16 != 0) vmovq(qword[object_field(result, 0)], zero);
-  for (size_t offset = bytes % 16; offset < bytes; offset += 16) vmovups(ptr[object_field(result, offset)], zero);
 }
 
 void MacroAssembler::release_from_stack(const Reg64& object, size_t bytes, const Reg64& temporary) {

@@ -56,8 +56,8 @@ class MacroAssembler : public Assembler {
   // Takes `temporary` 8-byte words from the thread's buffer; the caller writes the header.
   void allocate_words(const Reg64& result, const Reg64& temporary, Label& slow);
   void allocate_words(const Reg64& result, size_t words, const Reg64& temporary, Label& slow);
-  // Zeroed, but without a header. It needs AVX.
-  void allocate_on_stack(const Reg64& result, size_t bytes, const Reg64& temporary, const Xmm& zero, Label& slow);
+  // Not zeroed.
+  void allocate_on_stack(const Reg64& result, size_t bytes, const Reg64& temporary, Label& slow);
   void release_from_stack(const Reg64& object, size_t bytes, const Reg64& temporary);
 
   // These use rax too. `slow` leads to MonitorEnter or MonitorExit.

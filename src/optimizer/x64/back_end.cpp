@@ -1,14 +1,11 @@
 #include "optimizer/back_end.h"
 
+#include "codegen/x64/scalar_assembler.h"
 #include "optimizer/x64/target.h"
 
 namespace ijen {
 
-bool back_end_supports_processor() {
-  __builtin_cpu_init();
-  // Every processor with these has LZCNT, which not every compiler can ask about.
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
-}
+bool has_all_operations() { return has_modern_instructions(); }
 
 OptimizedCode* generate_code(ir::Graph& graph) {
   lir::Function function(graph, x64::kRegisterFile);

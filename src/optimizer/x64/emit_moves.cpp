@@ -77,7 +77,7 @@ Emitter::RegisterOrMemory Emitter::source(const Operand& from, int bits) {
 
 void Emitter::load_constant(lir::Register to, const ir::Node& constant, Flags flags) {
   if (to >= kXmm0) {
-    if (constant.is_zero()) return vxorps(floating(to), floating(to));
+    if (constant.is_zero()) return vxorps(floating(to), floating(to), floating(to));
     if (constant.root != nullptr) return vmovd(floating(to), dword[absolute(constant.root)]);
     return vmovsd(floating(to), qword[literal(constant.bits)]);
   }
@@ -110,7 +110,7 @@ void Emitter::transfer(const Transfer& move, Flags flags) {
     Reg32e target = general(to.index, bits);
     if (from.is_general()) return mov(target, general(from.index, bits));
     if (!from.is_register()) return mov(target, ptr[location(from)]);
-    return bits == 64 ? vmovq(Reg64(to.index), floating(from.index)) : vmovd(target, floating(from.index));
+    return bits == 64 ? vmovq(Reg64(to.index), floating(from.index)) : vmovd(target.cvt32(), floating(from.index));
   }
   if (to.is_register()) {
     Xmm target = floating(to.index);
@@ -122,8 +122,7 @@ void Emitter::transfer(const Transfer& move, Flags flags) {
   if (!from.is_register()) {
     transfer({Place::of(kScratch), from, rep});
   } else if (rep == Rep::Float && to.where == Place::Where::Argument) {
-    constexpr uint8_t kClearUpperLanes = 0b1110;
-    vinsertps(floating(kScratch), floating(from.index), floating(from.index), kClearUpperLanes);
+    clear_upper_lanes(floating(kScratch), floating(from.index));
   } else {
     return vmovsd(qword[location(to)], floating(from.index));
   }

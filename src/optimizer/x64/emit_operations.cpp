@@ -132,17 +132,19 @@ void Emitter::emit_shift() {
   const Operand& value = operand(0);
   if (operand(1).is_constant()) {
     int count = static_cast<int>(immediate(operand(1))) & (bits - 1);
-    if (op == Op::RotateLeft) return rorx(result, source(value, bits), -count & (bits - 1));
+    if (op == Op::RotateLeft && is_modern) return rorx(result, source(value, bits), -count & (bits - 1));
     copy(result.getIdx(), value, instruction_->rep);
+    if (op == Op::RotateLeft) return rol(result, count);
     return op == Op::Shl ? shl(result, count) : op == Op::Shr ? sar(result, count) : shr(result, count);
   }
   Reg32e count = general(operand(1).reg, bits);
-  if (op == Op::Shl) return shlx(result, source(value, bits), count);
-  if (op == Op::Shr) return sarx(result, source(value, bits), count);
-  if (op == Op::Ushr) return shrx(result, source(value, bits), count);
+  if (is_modern && op == Op::Shl) return shlx(result, source(value, bits), count);
+  if (is_modern && op == Op::Shr) return sarx(result, source(value, bits), count);
+  if (is_modern && op == Op::Ushr) return shrx(result, source(value, bits), count);
   mov(ecx, count.cvt32());
   copy(result.getIdx(), value, instruction_->rep);
-  rol(result, cl);
+  if (op == Op::RotateLeft) return rol(result, cl);
+  op == Op::Shl ? shl(result, cl) : op == Op::Shr ? sar(result, cl) : shr(result, cl);
 }
 
 void Emitter::emit_unary() {
@@ -168,17 +170,17 @@ void Emitter::emit_floating_unary() {
   Xmm result = floating(instruction_->output_register);
   Xmm value = floating(operand(0).reg);
   uint64_t sign = uint64_t{1} << (bits_of(instruction_->rep) - 1);
-  auto round = [&](uint8_t mode) {
+  auto round_by = [&](uint8_t mode) {
     constexpr uint8_t kQuietly = 8;
-    single ? vroundss(result, value, value, mode | kQuietly) : vroundsd(result, value, value, mode | kQuietly);
+    round(single ? Kind::Float : Kind::Double, result, value, mode | kQuietly);
   };
   switch (instruction_->op) {
-    case Op::Neg: return vxorps(result, value, ptr[literal(sign)]);
-    case Op::Abs: return vandps(result, value, ptr[literal(sign - 1)]);
+    case Op::Neg: return vxorps(result, value, mask(ptr[literal(sign)]));
+    case Op::Abs: return vandps(result, value, mask(ptr[literal(sign - 1)]));
     case Op::Sqrt: return single ? vsqrtss(result, value, value) : vsqrtsd(result, value, value);
-    case Op::Rint: return round(0);
-    case Op::Floor: return round(1);
-    case Op::Ceil: return round(2);
+    case Op::Rint: return round_by(0);
+    case Op::Floor: return round_by(1);
+    case Op::Ceil: return round_by(2);
     default: fatal("not an operation on one floating-point number");
   }
 }
@@ -208,7 +210,7 @@ void Emitter::emit_conversion() {
     Xmm value = floating(operand(0).reg);
     return to == Rep::Float ? vcvtsd2ss(result, value, value) : vcvtss2sd(result, value, value);
   }
-  vxorps(result, result);  // The conversion keeps the upper lanes, and so would wait for them.
+  vxorps(result, result, result);  // The conversion keeps the upper lanes, and so would wait for them.
   RegisterOrMemory value = source(operand(0), bits_of(from));
   to == Rep::Float ? vcvtsi2ss(result, result, value) : vcvtsi2sd(result, result, value);
 }
@@ -272,9 +274,9 @@ JumpCondition Emitter::emit_floating_test() {
     return kFloatingConditions[static_cast<int>(condition)];
   }
   // Java's equality would take two flags. The mask for "equal" is a NaN, which takes one.
-  Xmm mask = floating(kScratch);
-  single ? vcmpeqss(mask, a, b) : vcmpeqsd(mask, a, b);
-  vucomiss(mask, mask);
+  Xmm equal = floating(kScratch);
+  single ? vcmpeqss(equal, a, b) : vcmpeqsd(equal, a, b);
+  vucomiss(equal, equal);
   return condition == Condition::Equal ? JumpCondition::Parity : JumpCondition::NoParity;
 }
 

@@ -63,9 +63,9 @@ void Emitter::emit_lanewise() {
       return lane == Rep::Float ? vcvtdq2ps(result, a) : vcvtdq2pd(result, a);
     case Op::Fma: {
       Xmm sum = vector(kScratch, lane), b = vector(operand(1).reg, lane);
-      vmovaps(sum, vector(operand(2).reg, lane));
+      CodeGenerator::vmovaps(sum, vector(operand(2).reg, lane));
       lane == Rep::Float ? vfmadd231ps(sum, a, b) : vfmadd231pd(sum, a, b);
-      return vmovaps(result, sum);
+      return CodeGenerator::vmovaps(result, sum);
     }
     default: return emit_on_two_vectors(op, lane, result, a, vector(operand(1).reg, lane));
   }
@@ -96,8 +96,8 @@ void Emitter::emit_vector_store() {
   vpackusdw(packed, packed, wide.isYMM() ? upper : packed);
   if (element_bits == 8) vpackuswb(packed, packed, packed);
   switch (lanes.count * element_bits) {
-    case 32: return vmovd(dword[address()], packed);
-    case 64: return vmovq(qword[address()], packed);
+    case 32: return CodeGenerator::vmovd(dword[address()], packed);
+    case 64: return CodeGenerator::vmovq(qword[address()], packed);
     default: return vmovups(ptr[address()], packed);
   }
 }

@@ -35,7 +35,7 @@ SiteKind kind_of_call(Op op) {
 }
 
 // What all optimized code shares.
-class SharedCode : MacroAssembler {
+class SharedCode : ScalarAssembler {
  public:
   struct Entries {
     const uint8_t* deoptimize_at_marker;
@@ -200,7 +200,8 @@ void Emitter::emit_allocation() {
   SlowPath& slow = add_slow_path();
   Reg64 result(instruction_->output_register), words = temporary(0);
   if (size_t bytes = instruction_->node->stack_bytes) {
-    allocate_on_stack(result, bytes, words, floating(kScratch), slow.entry);
+    allocate_on_stack(result, bytes, words, slow.entry);
+    clear(object_field(result, 0), bytes);
     bool is_array = instruction_->op == Op::NewArray;
     mov(dword[object_field(result, 0)], is_array ? immediate(operand(0)) : low_address(instruction_->node->klass));
     if (is_array) mov(dword[object_field(result, kLengthOffset)], immediate(operand(1)));
@@ -260,7 +261,8 @@ void Emitter::emit_call() {
   transfer_all_at_once();
 
   if (node.is(Op::ArrayCopy)) {
-    return call_c(reinterpret_cast<const void*>(leaf::copy_routine(node.access.kind, node.access.needs_barrier)));
+    auto choose = is_modern ? leaf::copy_routine : leaf::plain_copy_routine;
+    return call_c(reinterpret_cast<const void*>(choose(node.access.kind, node.access.needs_barrier)));
   }
   if (cursor.is_c()) {
     call_c(node.leaf->function);

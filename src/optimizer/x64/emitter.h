@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/x64/macro_assembler.h"
+#include "codegen/x64/scalar_assembler.h"
 #include "optimizer/lir/site_table.h"
 #include "optimizer/x64/target.h"
 
@@ -10,7 +10,7 @@ namespace ijen::x64 {
 //
 // emitter.cpp has the frame, control flow, calls and sites; emit_moves.cpp operands and moves; emit_operations.cpp
 // arithmetic, tests and memory; emit_vectors.cpp the same for vectors.
-class Emitter : MacroAssembler {
+class Emitter : ScalarAssembler {
  public:
   explicit Emitter(lir::Function& function);
   OptimizedCode* run();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/check.h"
+#include "codegen/x64/scalar_assembler.h"
 #include "optimizer/x64/selector.h"
 #include "runtime/frame.h"
 
@@ -142,7 +143,8 @@ void Selector::select_shift(const Node* node) {
   Draft draft = begin(node, 2);
   draft[0] = anywhere(node->input(0));
   draft[1] = register_or_immediate(node->input(1));
-  if (node->is(Op::RotateLeft) && !draft[1].is_constant()) draft->destroyed = set_of(kRcx);
+  if ((node->is(Op::RotateLeft) || !has_modern_instructions()) && !draft[1].is_constant())
+    draft->destroyed = set_of(kRcx);
   define(draft, 0b01);
 }
 
@@ -155,7 +157,9 @@ void Selector::select_unary(const Node* node) {
     return;
   }
   Draft draft = begin(node, 1);
-  if (ir::is_floating(input->rep) || (node->is(Op::Abs) && ir::is_integral(node->rep))) {
+  // Xbyak cannot write the SSE conversion of a long in memory.
+  bool needs_register = ir::is_floating(input->rep) || (ir::is_floating(node->rep) && !has_modern_instructions());
+  if (needs_register || (node->is(Op::Abs) && ir::is_integral(node->rep))) {
     draft[0] = in_register(input);
     draft[0].is_late = node->is(Op::Abs) && ir::is_integral(node->rep);
   } else {

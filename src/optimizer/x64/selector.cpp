@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/check.h"
+#include "codegen/x64/scalar_assembler.h"
 
 namespace ijen::x64 {
 namespace {
@@ -109,6 +110,7 @@ lir::Operand Selector::register_or_immediate(const Node* node) {
 }
 
 bool Selector::is_memory_candidate(const Node* node) const {
+  if (ir::is_floating(node->rep) && !has_modern_instructions()) return false;
   return is_deferred(node, Op::ArrayLength) || (is_deferred(node, Op::Load) && node->access.kind >= Kind::Int);
 }
 
