@@ -166,7 +166,7 @@ Result<bool> resolve_method_name(Thread& thread, Handle member, const MemberRequ
     method = intrinsic_linker(*method, request.descriptor);
     if (method == nullptr) return false;
     // The library resolves this here before it writes a lambda form that calls it.
-    if (method->kind == MethodKind::Native) TRY(prepare_link_to_native(thread, *method));
+    if (is_link_to_native(*method)) TRY(prepare_link_to_native(thread, *method));
   }
   ReferenceKind kind =
       use == Bytecode::invokespecial ? ReferenceKind::InvokeSpecial : call_kind(*method, request.named);
@@ -221,7 +221,8 @@ Result<Value> nothing_to_do(Thread& /*thread*/, Method& /*method*/, Arguments /*
 // Reached only through JNI or reflection: a call from bytecode links to a frameless method instead.
 Result<Value> refuse_reflective_call(Thread& thread, Method& method, Arguments /*arguments*/) {
   return throw_new(thread, "java/lang/UnsupportedOperationException",
-                   concat("MethodHandle.", method.name(), " cannot be invoked reflectively"));
+                   concat(method.holder->name.substr(method.holder->name.rfind('/') + 1), '.', method.name(),
+                          " cannot be invoked reflectively"));
 }
 
 constexpr std::string_view kNatives = "java/lang/invoke/MethodHandleNatives";
@@ -240,6 +241,7 @@ constexpr Builtin kBuiltins[] = {
     {kNatives, "getNamedCon", {}, nothing_to_do},
     {"java/lang/invoke/MethodHandle", "invoke", {}, refuse_reflective_call},
     {"java/lang/invoke/MethodHandle", "invokeExact", {}, refuse_reflective_call},
+    {"java/lang/invoke/VarHandle", {}, {}, refuse_reflective_call},
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "jdk/reflection.h"
 #include "runtime/allocation.h"
 #include "runtime/calls.h"
+#include "runtime/direct_accessors.h"
 #include "runtime/exceptions.h"
 #include "runtime/method_handles.h"
 #include "runtime/stack_trace.h"
@@ -64,7 +65,7 @@ class StackWalk {
     view.walk([&](JavaFrame frame) {
       in_walker = in_walker && belongs_to_walker(*frame.method->holder);
       if (!in_walker && skip-- <= 0 && (shows_hidden || is_visible_frame(*frame.method))) {
-        frames_.push_back(frame);
+        frames_.push_back(direct_accessors::as_in_library(frame, false));
         if ((mode_ & kLiveFrames) != 0) depths_.push_back(frame_count_);
       }
       ++frame_count_;

@@ -12,6 +12,7 @@
 #include "runtime/known.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/member_lookup.h"
+#include "runtime/method_handles.h"
 #include "runtime/module.h"
 #include "runtime/thread.h"
 
@@ -161,7 +162,7 @@ void Parser::name_callee_portably(Instruction instruction, PoolEntry& entry) {
   calls_through_pool_ = false;
   if (callee.kind == MethodKind::Reflective) {
     entry.value = low_address(callee.site->target);
-  } else if (callee.kind >= MethodKind::InvokeBasic) {
+  } else if (callee.kind >= MethodKind::InvokeBasic || is_link_to_native(callee)) {
     await_constant(instruction);
     calls_through_pool_ = true;
   } else if (instruction.raw_bytecode() == invokedynamic) {

@@ -17,6 +17,9 @@ Result<Ref> make_dynamic_constant(Thread& thread, Class& caller, PoolIndex index
 // The frameless method for MethodHandle.invokeBasic or a linkTo method with this descriptor. Null for any other
 // signature-polymorphic declaration, which the library must link. linkToNative alone has a frame, as a native method.
 Method* intrinsic_linker(const Method& declaration, std::string_view descriptor);
+inline bool is_link_to_native(const Method& method) {
+  return method.kind == MethodKind::Native && method.made_name != nullptr;
+}
 
 // What a call of Method.invoke or its kin links to; see reflective_sites.h.
 Method& reflective_linker(Method& operation);

@@ -31,12 +31,14 @@ void* java_library = nullptr;
 
 NativeHandler find_builtin(const Method& method) {
   if (!method.holder->loader->is_boot()) return nullptr;
+  // A row without a name is for every native method of its class.
   std::string_view holder = method.holder->name, name = method.name();
-  for (auto table : {object_builtins, thread_builtins, unsafe_builtins, system_builtins, reflection_builtins,
-                     method_handle_builtins, stack_builtins, stack_walker_builtins, memory_builtins, class_source_builtins, foreign_builtins,
-                     direct_accessor_builtins, virtual_thread_builtins, thread_snapshot_builtins, tools::counter_builtins}) {
+  for (auto table :
+       {object_builtins, thread_builtins, unsafe_builtins, system_builtins, reflection_builtins, method_handle_builtins,
+        stack_builtins, stack_walker_builtins, memory_builtins, class_source_builtins, foreign_builtins,
+        direct_accessor_builtins, virtual_thread_builtins, thread_snapshot_builtins, tools::counter_builtins}) {
     for (const Builtin& entry : table()) {
-      if (entry.name != name || entry.holder != holder) continue;
+      if ((entry.name != name && !entry.name.empty()) || entry.holder != holder) continue;
       if (entry.descriptor.empty() || entry.descriptor == method.descriptor()) return entry.handler;
     }
   }

@@ -25,6 +25,11 @@ public class DirectAccessors {
             text = label + " " + value;
         }
 
+        public static String caller() {
+            return StackWalker.getInstance(StackWalker.Option.SHOW_REFLECT_FRAMES)
+                    .walk(frames -> frames.skip(1).findFirst()).orElseThrow().getClassName();
+        }
+
         public int twice(long value) {
             if (value < 0) throw new NullPointerException("its own");
             return (int) (2 * value);
@@ -97,6 +102,11 @@ public class DirectAccessors {
     public static void main(String[] args) throws Exception {
         calls(Subject.class);
         fields();
+        Method get = java.lang.invoke.VarHandle.class.getMethod("get", Object[].class);
+        Object handle = MethodHandles.arrayElementVarHandle(int[].class);
+        Throwable refusal = Check.thrown(InvocationTargetException.class, () -> get.invoke(handle, (Object) args)).getCause();
+        Check.that(Check.JDK < 25 || refusal instanceof UnsupportedOperationException, "signature polymorphic");
+        Check.equal("jdk.internal.reflect.DirectMethodHandleAccessor", Subject.class.getMethod("caller").invoke(null));
         byte[] bytes;
         try (InputStream in = Subject.class.getResourceAsStream("DirectAccessors$Subject.class")) {
             bytes = in.readAllBytes();
