@@ -30,7 +30,7 @@ constexpr int64_t kMostCompilingAtExit = 300 * kMillisecond, kCompilingAfterLong
 // A save must promise this share of the run, in percent. The first few fill the image, and later ones only mend it.
 constexpr int64_t kLeastEarlyGain = 2, kLeastLateGain = 6;
 constexpr uint32_t kEarlySaves = 3;
-constexpr int64_t kLeastGain = kMillisecond / 2;
+constexpr int64_t kLeastGain = kMillisecond / 2, kGainOfBootHeap = 2 * kMillisecond;
 // When a program that goes on running saves, and how long it may compile each time.
 constexpr int64_t kSavingTimes[] = {10 * kSecond, 120 * kSecond, 1800 * kSecond}, kCompilingWhileRunning = 3 * kSecond;
 // A program with fewer has hardly more than the base image, and need not pay for a thread.
@@ -115,6 +115,14 @@ class Cache final : public StartupCache {
 
   ClassTable& classes() { return classes_; }
   BlockTable& blocks() { return blocks_; }
+  BootHeap& boot_heap() { return boot_heap_; }
+
+  Result<void> modules_have_started(Thread& thread) {
+    if (boot_heap_.is_restored()) return boot_heap_.apply_options(thread);
+    // A program whose options alternate should not save at each turn.
+    bool is_settled = choice_.is_own && image_.footer().saves >= kEarlySaves && image_.footer().boot_key != 0;
+    return choice_.may_save && !is_settled ? boot_heap_.capture(thread) : Result<void>();
+  }
 
   const ClassFile* find_library_class(std::string_view module, std::string_view name) override {
     return blocks_.find_library_class(module, name);
@@ -202,6 +210,8 @@ class Cache final : public StartupCache {
     if (!image_.is_empty()) lines.push_back(concat("Used ", choice_.path, '.'));
     lines.push_back(concat(blocks_.found_count(), " classes came from the image, and ", blocks_.parsed_count(),
                            " that it does not have were parsed."));
+    lines.push_back(boot_heap_.is_restored() ? "The module graph came from the image."
+                                             : concat("The module graph was built: ", boot_heap_.problem(), '.'));
     if (disputed_count_ != 0)
       lines.push_back(concat(disputed_count_.load(), " classes had changed, or share their names."));
     lines.push_back(choice_.code_problem.empty() ? concat(code_.installed_count(), " of ", image_.code().size(),
@@ -269,14 +279,14 @@ class Cache final : public StartupCache {
     ImageFooter footer = image_.footer();
     footer.saves = choice_.is_own ? footer.saves + 1 : 1;
     int64_t share = footer.saves <= kEarlySaves ? kLeastEarlyGain : kLeastLateGain;
-    int64_t gain = saver_.nanoseconds_to_gain();
+    int64_t gain = saver_.nanoseconds_to_gain(), boot_gain = boot_heap_.is_captured() ? kGainOfBootHeap : 0;
     Location own = Location::of_own();
     if (saver_.is_worn_out()) {
       own.directory.remove(own.name);
       outcome_ = "Removed the image, since too many of its classes have changed.";
     } else if (gain == Saver::kNothingToSave) {
       outcome_ = "Saved nothing, since an agent has redefined classes.";
-    } else if ((gain -= gain_taken_) < std::max(std::min(ran, kSecond) * share / 100, kLeastGain) &&
+    } else if ((gain += boot_gain - gain_taken_) < std::max(std::min(ran, kSecond) * share / 100, kLeastGain) &&
                !options.trains_cache) {
       outcome_ = concat("Saved nothing: a run would gain about ", gain / 1000, " microseconds.");
     } else {
@@ -287,11 +297,11 @@ class Cache final : public StartupCache {
       bool is_saved = own.directory.replace(own.name, [&](const File& file) {
         compile();
         bool is_written = false;
-        apart([&] { is_written = saver_.write(file, footer); });
+        apart([&] { is_written = saver_.write(file, footer, boot_heap_); });
         return is_written;
       });
       if (is_saved) share_as_base(own);
-      gain_taken_ = blocks_.nanoseconds_to_gain();
+      gain_taken_ = blocks_.nanoseconds_to_gain() + boot_gain;
       if (is_saved && options.base_image_path.empty()) own.directory.trim_to(options.cache_limit);
       outcome_ = is_saved
                      ? concat("Saved ", own.path(), " with ", saver_.compiled_count(), " newly compiled methods in ",
@@ -307,6 +317,7 @@ class Cache final : public StartupCache {
   ClassTable classes_{image_};
   BlockTable blocks_{image_, library_identity()};
   CodeTable code_{image_, classes_, peak_time()};
+  BootHeap boot_heap_{image_};
   Saver saver_{image_, choice_.is_own, classes_, blocks_, code_};
 
   Mutex recall_mutex_;
@@ -333,6 +344,14 @@ void start() {
 
 void library_has_started() {
   if (startup_cache != nullptr) instance().classes().mark_core_classes();
+}
+
+Result<void> restore_modules(Thread& thread) {
+  return startup_cache != nullptr ? instance().boot_heap().restore(thread) : Result<void>();
+}
+
+Result<void> modules_have_started(Thread& thread) {
+  return startup_cache != nullptr ? instance().modules_have_started(thread) : Result<void>();
 }
 
 void finish() {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/result.h"
 #include "classfile/class_file.h"
 
 namespace ijen {
@@ -17,6 +18,10 @@ namespace ijen::cache {
 void start();
 void library_has_started();  // What is initialized by now is so in every run.
 void finish();               // Saves, if that is worth it. The world is stopped for good.
+
+// Just before and after the library starts its module system. The second throws if an option for modules is malformed.
+Result<void> restore_modules(Thread& thread);
+Result<void> modules_have_started(Thread& thread);
 
 // These two need startup_cache to be set.
 bool find_inflated_class(uint64_t deflated_hash, std::vector<uint8_t>& out);

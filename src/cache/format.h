@@ -39,6 +39,8 @@ struct ImageFooter {
   Section classes, classes_by_name, methods;
   Section blocks, blocks_by_content, blocks_by_source;
   Section literals;
+  uint64_t boot_key;  // See boot_heap.h. Zero if the image has none.
+  Section boot_tables, boot_objects;
   Section sites;  // Mapped at address_map::kSavedSites. It starts with the SavedCode of each piece of code, in order.
   Section code;   // Mapped at address_map::kSavedCode.
   char program[96];  // For people.

@@ -37,7 +37,7 @@ bool Image::map_code() {
 
 bool Image::copy(Section section, std::vector<uint8_t>& out) const {
   out.resize(section.bytes);
-  return file_.read(out.data(), section.bytes, section.offset);
+  return copy(section, out.data());
 }
 
 std::span<const MethodRecord> Image::methods_of(uint16_t number) const {

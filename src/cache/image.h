@@ -18,6 +18,7 @@ class Image {
   Bytes bytes(Section section) const { return {start_ + section.offset, section.bytes}; }
   // The same without making its pages, and those around them, part of the process.
   bool copy(Section section, std::vector<uint8_t>& out) const;
+  bool copy(Section section, uint8_t* to) const { return file_.read(to, section.bytes, section.offset); }
 
   std::span<const ClassRecord> classes() const { return table<ClassRecord>(footer_.classes); }
   std::span<const BlockRecord> blocks() const { return table<BlockRecord>(footer_.blocks); }

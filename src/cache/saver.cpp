@@ -162,7 +162,7 @@ void Saver::name_program(ImageFooter& footer) const {
   if (found != census_.in_order.end()) (*found)->java_name().copy(footer.program, sizeof footer.program);
 }
 
-bool Saver::write(const File& file, ImageFooter footer) {
+bool Saver::write(const File& file, ImageFooter footer, const BootHeap& boot_heap) {
   ImageOutput out(file);
   auto has_run_saved_code = [&](const Method& method) {
     const MethodRecord* record = image_.find_method(method, kEntryBci);
@@ -180,6 +180,7 @@ bool Saver::write(const File& file, ImageFooter footer) {
   footer.classes = out.append_all<ClassRecord>(records);
   footer.classes_by_name = out.append_all<uint16_t>(make_index<ClassRecord>(records, &ClassRecord::name_key));
   footer.literals = out.append_all(lasting_literals());
+  boot_heap.write(out, footer);
   name_program(footer);
   return out.finish(footer);
 }

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "cache/block_table.h"
+#include "cache/boot_heap.h"
 #include "cache/code_table.h"
 
 namespace ijen::cache {
@@ -21,7 +22,7 @@ class Saver {
   // Compiles what gains most, until `deadline`. Any number of threads may share the work.
   void compile(Thread& thread, int64_t deadline);
   // It does not touch the heap.
-  bool write(const File& file, ImageFooter footer);
+  bool write(const File& file, ImageFooter footer, const BootHeap& boot_heap);
   void release();  // The classes that taking stock has pinned.
 
   size_t compiled_count() const { return compiled_.size(); }

@@ -23,9 +23,11 @@
 #include "runtime/code_space.h"
 #include "runtime/collection.h"
 #include "runtime/engine.h"
+#include "runtime/exceptions.h"
 #include "runtime/lasting.h"
 #include "runtime/observer.h"
 #include "runtime/safepoint.h"
+#include "runtime/strings.h"
 
 // The linker sends the VM's own registrations of static destructors here. Daemon and compiler threads run on while the
 // process exits, so the VM's globals must outlive exit().
@@ -39,6 +41,8 @@ constexpr std::string_view kUnsafeConstants = "jdk/internal/misc/UnsafeConstants
 constinit KnownField compact_strings{"java/lang/String", "COMPACT_STRINGS"};
 constinit KnownMethod start_system{"java/lang/System", "initPhase1", "()V"};
 constinit KnownMethod start_modules{"java/lang/System", "initPhase2", "(ZZ)I"};
+constinit KnownMethod report_failure{"java/lang/System", "logInitException",
+    "(ZZLjava/lang/String;Ljava/lang/Throwable;)V"};
 constinit KnownMethod start_system_loader{"java/lang/System", "initPhase3", "()V"};
 constinit KnownClass shutdown_class{"java/lang/Shutdown"};
 constinit KnownMethod run_shutdown_hooks{"java/lang/Shutdown", "shutdown", "()V"};
@@ -76,6 +80,18 @@ Result<void> describe_machine(Thread& thread) {
   return {};
 }
 
+// Gives false if it has reported a failure.
+Result<bool> start_module_system(Thread& thread) {
+  constexpr bool kPrintsToStderr = false, kPrintsStackTrace = false;
+  TRY(cache::restore_modules(thread));
+  if (TRY(call_method(thread, start_modules, kPrintsToStderr, kPrintsStackTrace)).as<int32_t>() != 0) return false;
+  if (cache::modules_have_started(thread).ok()) return true;
+  Root failure(thread, take_exception(thread));
+  Root heading(thread, TRY(new_string(thread, "Error occurred during initialization of boot layer")));
+  TRY(call_method(thread, report_failure, kPrintsToStderr, kPrintsStackTrace, heading, failure));
+  return false;
+}
+
 // The order is the library's: each step uses what the ones before it set up. Gives false if the module system has
 // reported a failure itself.
 Result<bool> start_library(Thread& thread) {
@@ -95,9 +111,7 @@ Result<bool> start_library(Thread& thread) {
   TRY(initialize(thread, {"java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName",
                           "java/lang/invoke/MethodHandleNatives"}));
   begin_phase("Starting the module system");
-  if (TRY(call_method(thread, start_modules, /*print_to_stderr=*/false, /*print_stack_trace=*/false)).as<int32_t>() !=
-      0)
-    return false;
+  if (!TRY(start_module_system(thread))) return false;
   TRY(call_method(thread, start_system_loader));
   begin_phase("Loading the main class");
   return true;

@@ -129,6 +129,8 @@ JVM_ENTRY jboolean JVM_IsCDSDumpingEnabled(JNIEnv* /*env*/) { return JNI_FALSE; 
 JVM_ENTRY jboolean JVM_IsDumpingClassList(JNIEnv* /*env*/) { return JNI_FALSE; }
 JVM_ENTRY jint JVM_GetCDSConfigStatus() { return 0; }
 JVM_ENTRY jlong JVM_GetRandomSeedForDumping() { return 0; }
+// The start-up cache fills the fields and defines the modules before the library asks; see cache/boot_heap.h.
 JVM_ENTRY void JVM_InitializeFromArchive(JNIEnv* /*env*/, jclass /*type*/) {}
+JVM_ENTRY void JVM_DefineArchivedModules(JNIEnv* /*env*/, jobject /*platform_loader*/, jobject /*system_loader*/) {}
 
 }  // namespace ijen

@@ -21,7 +21,6 @@ void* refuse(std::string_view name) {
   JVM_ENTRY void JVM_##name() { fatal("JVM_" #name " is not supported"); }
 
 // HotSpot's archive of classes.
-IJEN_THROWS(DefineArchivedModules)
 IJEN_THROWS(DumpClassListToFile)
 IJEN_THROWS(DumpDynamicArchive)
 IJEN_THROWS(LogLambdaFormInvoker)

@@ -84,8 +84,10 @@ bool ModuleSet::contains(const Module& module) const {
 }
 
 void ModuleSet::add(MetaArena& arena, Module& module) {
-  if (!contains(module)) first_.publish(arena.make<Node>(Node{&module, first_}));
+  if (!contains(module)) add_new(arena, module);
 }
+
+void ModuleSet::add_new(MetaArena& arena, Module& module) { first_.publish(arena.make<Node>(Node{&module, first_})); }
 
 void ModuleSet::forget(const DeadMetadata& dead) {
   for (Low<Node>* link = &first_; *link != nullptr;) {
@@ -104,7 +106,7 @@ Module& Module::java_base() {
 
 Module& Module::of(Ref java_module) {
   if (auto* named = vm_module_field.get<Module*>(java_module)) return *named;
-  return ClassLoader::of(loader_field.get(java_module)).unnamed_module();
+  return loader_of_module(java_module).unnamed_module();
 }
 
 Ref Module::java_module() const {
@@ -122,9 +124,30 @@ bool Package::is_exported_to(const Module& other) const {
   return (!other.is_named() && exported_to_unnamed) || exported_to.contains(other);
 }
 
+ClassLoader& loader_of_module(Ref java_module) { return ClassLoader::of(loader_field.get(java_module)); }
+
+Module& add_module(ClassLoader& loader, Ref java_module, const ModuleFacts& facts) {
+  bool is_base = loader.is_boot() && facts.name == Module::java_base().name;
+  Module& module = is_base ? Module::java_base() : *loader.arena.make<Module>();
+  if (!is_base) {
+    module.name = loader.keep(facts.name);
+    module.location = loader.keep(facts.location);
+    module.loader = &loader;
+  }
+  module.version = loader.keep(facts.version);
+  module.is_open = facts.is_open;
+  module.root = loader.arena.new_root(java_module);
+  module.next_in_loader = loader.named_modules;
+  loader.named_modules = &module;
+  vm_module_field.set(java_module, &module);
+  for (Class* type = loader.newest_class(); is_base && type != nullptr; type = type->next_in_group)
+    set_mirror_module(*type);
+  return module;
+}
+
 Result<void> define_module(Thread& thread, Handle java_module, bool is_open, Handle version, Handle location,
                            Handle package_names) {
-  ClassLoader& loader = ClassLoader::of(loader_field.get(java_module.get()));
+  ClassLoader& loader = loader_of_module(java_module.get());
   std::string name = to_utf8(name_field.get(java_module.get()));
   std::vector<std::string> packages(package_names ? package_names->length() : 0);
   for (size_t i = 0; i < packages.size(); ++i) packages[i] = replaced(to_utf8(package_names->element(i)), '.', '/');
@@ -134,23 +157,8 @@ Result<void> define_module(Thread& thread, Handle java_module, bool is_open, Han
     MutexLock lock(loading_mutex);
     clash = find_clash(loader, name, packages);
     if (clash.empty()) {
-      bool is_base = loader.is_boot() && name == Module::java_base().name;
-      Module& module = is_base ? Module::java_base() : *loader.arena.make<Module>();
-      if (!is_base) {
-        module.name = loader.keep(name);
-        module.location = loader.keep(text_of(location));
-        module.loader = &loader;
-      }
-      module.version = loader.keep(text_of(version));
-      module.is_open = is_open;
+      Module& module = add_module(loader, java_module.get(), {name, text_of(version), text_of(location), is_open});
       for (const std::string& package : packages) loader.package_for(package, module);
-      module.root = loader.arena.new_root(java_module.get());
-      module.next_in_loader = loader.named_modules;
-      loader.named_modules = &module;
-      vm_module_field.set(java_module.get(), &module);
-      for (Class* type = loader.newest_class(); is_base && type != nullptr; type = type->next_in_group) {
-        set_mirror_module(*type);
-      }
       return {};
     }
   }

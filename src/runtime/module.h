@@ -17,6 +17,7 @@ class ModuleSet {
  public:
   bool contains(const Module& module) const;
   void add(MetaArena& arena, Module& module);
+  void add_new(MetaArena& arena, Module& module);  // It is not a member yet.
   void forget(const DeadMetadata& dead);
 
  private:
@@ -61,6 +62,14 @@ class Package {
 
   bool is_exported_to(const Module& other) const;
 };
+
+struct ModuleFacts {
+  std::string_view name, version, location;
+  bool is_open;
+};
+ClassLoader& loader_of_module(Ref java_module);
+// With the loading lock held, and without packages or checks.
+Module& add_module(ClassLoader& loader, Ref java_module, const ModuleFacts& facts);
 
 Result<void> define_module(Thread& thread, Handle java_module, bool is_open, Handle version, Handle location,
                            Handle package_names);

@@ -71,6 +71,7 @@ class Reader {
       if (byte < 0x80) return value;
     }
   }
+  const uint8_t* skip(size_t bytes) { return (position_ += bytes) - bytes; }  // Gives their start.
 
  private:
   const uint8_t* position_;
