@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/user_cache.h"
 #include "cache/identity.h"
+#include "cache/page_forecast.h"
 #include "cache/saved_feedback.h"
 #include "cache/saver.h"
 #include "heap/mirrors.h"
@@ -110,6 +111,7 @@ class Cache final : public StartupCache {
   bool reserve_memory() const {
     if (!reserve_lasting_memory(image_.literals())) return false;
     set_aside_fixed(image_.footer().mirror_top);
+    fetch_expected_pages(image_, choice_.is_own);
     return true;
   }
 
