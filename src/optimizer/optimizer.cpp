@@ -124,8 +124,11 @@ class CompileQueue {
     std::string_view outcome = is_installed ? "installed" : code != nullptr ? "out of date" : compilation.failure();
     if (observer != nullptr) observer->optimized(compilation, is_installed ? code : nullptr, outcome, start);
     if (!options.log_compilation) return;
-    std::fprintf(stderr, "[optimize] %s @%d: %.*s, %u nodes, %u bytes, %ld + %ld us, %zu KB\n",
-                 method.qualified_name().c_str(), osr_bci, static_cast<int>(outcome.size()), outcome.data(),
+    size_t bytecodes = 0;
+    for (const ir::Activation& activation : compilation.graph.activations.span().subspan(1))
+      bytecodes += activation.method->code().bytes().size();
+    std::fprintf(stderr, "[optimize] %s @%d: %.*s, %zu bytecodes, %u nodes, %u bytes, %ld + %ld us, %zu KB\n",
+                 method.qualified_name().c_str(), osr_bci, static_cast<int>(outcome.size()), outcome.data(), bytecodes,
                  compilation.graph.node_count, code != nullptr ? code->size : 0, (middle - start) / 1000,
                  (monotonic_nanoseconds() - middle) / 1000, compilation.arena.bytes_reserved() / 1024);
   }

@@ -24,7 +24,7 @@ struct Pass {
   When when = When::Enabled;
 };
 
-// Two orders of magnitude more than a large method needs.
+// Several times what the largest compilations of real programs need.
 bool is_over_budget(const Compilation& compilation) { return compilation.arena.bytes_reserved() > 128 * kMegabyte; }
 
 // Each feeds the other: a field that becomes a value may bound a loop, and an unrolled loop has constant indexes.

@@ -32,6 +32,9 @@ bool works_on_lanes(Op op, Rep rep) {
     case Op::Max: return rep == Rep::Int;
     case Op::Div:
     case Op::Sqrt:
+    case Op::Floor:
+    case Op::Ceil:
+    case Op::Rint:
     case Op::Fma: return is_floating(rep);
     default: return false;
   }
@@ -178,11 +181,17 @@ class Vectorizer {
     return rest->is_zero() && value->is(Op::Add) ? term : offset_by(value->op, rest, term);
   }
 
-  Node* translate_shift(const Node* node) {
+  Node* translate_rotation(const Node* node) {
     Node* count = node->input(1);
+    if (!is_invariant(count)) return nullptr;
+    Node* rest = offset_by(Op::Sub, graph_.int_constant(0), count);
+    return lanewise(Op::Or, node->rep, {translate_shift(Op::Shl, node, count), translate_shift(Op::Ushr, node, rest)});
+  }
+
+  Node* translate_shift(Op op, const Node* node, Node* count) {
     Node* mask = graph_.int_constant(32 * slots_of(node->rep) - 1);
     Node* counts = nullptr;
-    if (node->rep == Rep::Long && node->is(Op::Shr)) return nullptr;
+    if (node->rep == Rep::Long && op == Op::Shr) return nullptr;
     if (count->is_immediate()) {
       counts = vector_of(graph_.integer(node->rep, count->integer() & mask->integer()));
     } else if (is_invariant(count)) {
@@ -191,7 +200,7 @@ class Vectorizer {
     } else if (node->rep == Rep::Int) {
       counts = lanewise(Op::And, Rep::Int, {vector_of(count), vector_of(mask)});
     }
-    return lanewise(node->op, node->rep, {vector_of(node->input(0)), counts});
+    return lanewise(op, node->rep, {vector_of(node->input(0)), counts});
   }
 
   Node* translate(Node* node) {
@@ -211,7 +220,8 @@ class Vectorizer {
     switch (node->op) {
       case Op::Shl:
       case Op::Shr:
-      case Op::Ushr: return translate_shift(node);
+      case Op::Ushr: return translate_shift(node->op, node, node->input(1));
+      case Op::RotateLeft: return translate_rotation(node);
       case Op::Neg:
         return is_floating(rep) ? lanewise(Op::Xor, rep, {input(0), all(sign)})
                                 : lanewise(Op::Sub, rep, {all(0), input(0)});
@@ -230,7 +240,7 @@ class Vectorizer {
                                                         : nullptr;
       default:
         if (!works_on_lanes(node->op, rep)) return nullptr;
-        if (node->is(Op::Sqrt)) return lanewise(node->op, rep, {input(0)});
+        if (node->inputs.size() == 1) return lanewise(node->op, rep, {input(0)});
         if (node->is(Op::Fma)) return lanewise(node->op, rep, {input(0), input(1), input(2)});
         return lanewise(node->op, rep, {input(0), input(1)});
     }

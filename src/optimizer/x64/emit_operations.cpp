@@ -170,17 +170,13 @@ void Emitter::emit_floating_unary() {
   Xmm result = floating(instruction_->output_register);
   Xmm value = floating(operand(0).reg);
   uint64_t sign = uint64_t{1} << (bits_of(instruction_->rep) - 1);
-  auto round_by = [&](uint8_t mode) {
-    constexpr uint8_t kQuietly = 8;
-    round(single ? Kind::Float : Kind::Double, result, value, mode | kQuietly);
-  };
   switch (instruction_->op) {
     case Op::Neg: return vxorps(result, value, mask(ptr[literal(sign)]));
     case Op::Abs: return vandps(result, value, mask(ptr[literal(sign - 1)]));
     case Op::Sqrt: return single ? vsqrtss(result, value, value) : vsqrtsd(result, value, value);
-    case Op::Rint: return round_by(0);
-    case Op::Floor: return round_by(1);
-    case Op::Ceil: return round_by(2);
+    case Op::Rint:
+    case Op::Floor:
+    case Op::Ceil: return round(single ? Kind::Float : Kind::Double, result, value, rounding_mode(instruction_->op));
     default: fatal("not an operation on one floating-point number");
   }
 }

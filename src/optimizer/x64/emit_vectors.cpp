@@ -56,6 +56,10 @@ void Emitter::emit_lanewise() {
   switch (op) {
     case Op::Abs: return vpabsd(result, a);
     case Op::Sqrt: return lane == Rep::Float ? vsqrtps(result, a) : vsqrtpd(result, a);
+    case Op::Floor:
+    case Op::Ceil:
+    case Op::Rint:
+      return lane == Rep::Float ? vroundps(result, a, rounding_mode(op)) : vroundpd(result, a, rounding_mode(op));
     case Op::ZeroExtend: return vpmovzxdq(result, a);
     case Op::Convert:
       if (from != Rep::Int) return from == Rep::Float ? vcvtps2pd(result, a) : vcvtpd2ps(result, a);

@@ -64,6 +64,10 @@ class Emitter : ScalarAssembler {
   };
   enum class Flags : uint8_t { Free, Keep };
 
+  static uint8_t rounding_mode(ir::Op op) {
+    constexpr uint8_t kQuietly = 8;
+    return kQuietly | (op == ir::Op::Floor ? 1 : op == ir::Op::Ceil ? 2 : 0);
+  }
   static int bits_of(ir::Rep rep) { return ir::slots_of(rep) == 2 ? 64 : 32; }
   static Reg32e general(lir::Register reg, int bits = 64) { return Reg32e(reg, bits); }
   static Xmm floating(lir::Register reg) { return Xmm(reg - kXmm0); }

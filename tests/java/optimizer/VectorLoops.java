@@ -32,7 +32,8 @@ public class VectorLoops {
     }
 
     static void integers(int[] a, int[] b, int n, int k) {
-        for (int i = 0; i < n; i++) a[i] = (a[i] * k - (b[i] >> k) ^ b[i] >>> 3 | i << b[i]) + Math.abs(-a[i]) + (byte) b[i];
+        for (int i = 0; i < n; i++) a[i] = (a[i] * k - (b[i] >> k) ^ b[i] >>> 3 | i << b[i]) + Math.abs(-a[i]) + (byte) b[i]
+                + Integer.rotateLeft(b[i], k) - Integer.rotateRight(a[i], 5);
     }
 
     static void narrow(byte[] bytes, char[] chars, short[] shorts, int n) {
@@ -60,7 +61,7 @@ public class VectorLoops {
     static void reals(float[] floats, double[] doubles, int[] ints, int n) {
         for (int i = 0; i < n; i++) floats[i] = Math.fma(-floats[i], 0.3f, ints[i]) / Math.abs(floats[i]);
         for (int i = 0; i < n; i++) {
-            doubles[i] = Math.sqrt(doubles[i]) * floats[i] - ints[i];
+            doubles[i] = Math.sqrt(doubles[i]) * floats[i] - ints[i] + Math.floor(floats[i]) - Math.ceil(doubles[i] / 3) * Math.rint(ints[i] / 2.0);
             floats[i] = (float) doubles[i];
         }
     }
