@@ -46,7 +46,8 @@ void Sizing::after_young_collection(PauseTimes times, size_t eden_used, size_t e
   // Pages that were returned too soon cost more to get back than they saved.
   if (factor > 1 && has_shrunk_) patience_ = std::min(4 * patience_, kMostPatience);
   if (factor != 1) has_shrunk_ = factor < 1 && wanted_young_ > kSmallestYoung;
-  if (factor > 1 && wanted_young_ == young_bound()) ++collections_at_bound_;
+  bool most_dies = eden_survivors < eden_used / 5;
+  if (factor > 1 && most_dies && wanted_young_ == young_bound()) ++collections_at_bound_;
   wanted_young_ = std::min(std::max({scaled(wanted_young_, factor), kSmallestYoung, young_for_arrays_}), young_bound());
   young_share_ /= factor;
   young_byte_cost_ /= factor;
@@ -69,7 +70,7 @@ void Sizing::after_large_garbage(size_t array_bytes) {
 }
 
 // When most of what is allocated lives long, no size makes collections cheap, so growth needs a bound of its own.
-// It gives a little if collections stay costly there.
+// It gives a little if collections stay costly there although most objects die.
 size_t Sizing::young_bound() const {
   return std::min(limits_.largest_young, std::max({(collections_at_bound_ >= kLastingDemand ? 216 : 144) * kMegabyte,
                                                    live_ / 4, limits_.initial / 3}));

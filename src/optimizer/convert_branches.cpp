@@ -73,14 +73,10 @@ bool convert(Graph& graph, Block* block) {
 
 bool convert_branches(Compilation& compilation) {
   Graph& graph = compilation.graph;
-  constexpr int kDeepestNesting = 3;
-  for (int round = 0; round < kDeepestNesting; ++round) {
-    bool changed = false;
-    for (Block* block : graph.blocks) changed |= convert(graph, block);
-    if (!changed) return round > 0;
-    analyze_control_flow(graph);
-  }
-  return true;
+  bool changed = false;
+  for (Block* block : graph.blocks) changed |= convert(graph, block);
+  if (changed) analyze_control_flow(graph);
+  return changed;
 }
 
 }  // namespace ijen::ir
