@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "base/bits.h"
-#include "base/check.h"
+#include "base/native_memory.h"
 
 namespace ijen {
 
@@ -23,7 +23,7 @@ Arena::~Arena() {
 void Arena::add_chunk(size_t bytes) {
   size_t size = sizeof(Chunk) + (bytes > kChunkBytes ? bytes : kChunkBytes);
   auto* memory = static_cast<uint8_t*>(std::malloc(size));
-  if (memory == nullptr) fatal("out of native memory");
+  if (memory == nullptr) out_of_native_memory();
   chunks_ = new (memory) Chunk{chunks_};
   top_ = memory + sizeof(Chunk);
   end_ = memory + size;

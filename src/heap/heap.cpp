@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/futex.h"
+#include "base/native_memory.h"
 #include "base/options.h"
+#include "base/text.h"
 #include "heap/cards.h"
 #include "heap/compaction.h"
 #include "heap/heap_limits.h"
@@ -163,13 +165,18 @@ std::string reserve_heap() {
   uintptr_t young_start = kYoungEnd - eden - 2 * survivor;
   // Storing their hashes can double the size of the objects that are promoted.
   size_t old = room_for(limits.maximum + limits.largest_young * 5 / 2) + 32 * kMegabyte;
+  if (size_t needed = kAddressesBesideHeap + old + (kYoungEnd - young_start); needed > address_space_limit()) {
+    return concat("Could not reserve enough space for object heap: with a heap of ", limits.maximum / kMegabyte,
+                  " MB, Ijen needs ", needed / kMegabyte, " MB of addresses, and ulimit -v or -d allows ",
+                  address_space_limit() / kMegabyte, " MB");
+  }
   if (!reserve_metaspace() || !reserve_at(address_map::kCardTable, address_map::kEnd >> kCardShift) ||
       !reserve_at(address_map::kFixedSpace, address_map::kHeap + old - address_map::kFixedSpace) ||
       !reserve_at(young_start, kYoungEnd - young_start)) {
     return "Could not reserve enough space for object heap: the addresses from 1 GB to 32 GB are in use, or the "
-           "process's virtual memory is limited (ulimit -v); a smaller -Xmx needs less";
+           "system does not overcommit memory; a smaller -Xmx needs less";
   }
-  object_starts.reserve();
+  object_starts.reserve(address_map::kHeap + old);
 
   // Code has the boundary in it, and saved code serves every heap that has the same.
   constexpr uintptr_t kUsualBoundary = 28 * kGigabyte;

@@ -1,12 +1,12 @@
 #include "heap/heap_limits.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/bits.h"
 #include "base/control_group.h"
+#include "base/native_memory.h"
 #include "heap/virtual_memory.h"
 
 namespace ijen {
@@ -26,9 +26,8 @@ size_t percentage_of(size_t bytes, double percentage) {
 size_t usable_memory(const Options& given) {
   if (given.max_ram != 0) return given.max_ram;
   // The heap reserves more addresses than it uses, and a limit on those must leave room for the rest of the process.
-  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &addresses);
-  size_t physical = std::min<size_t>(sysconf(_SC_PHYS_PAGES) * kPageSize, addresses.rlim_cur / 2);
+  size_t addresses = address_space_limit() - std::min(address_space_limit(), kAddressesBesideHeap);
+  size_t physical = std::min<size_t>(sysconf(_SC_PHYS_PAGES) * kPageSize, addresses / 2);
   return given.use_container_limits ? std::min(physical, control_group_memory_limit()) : physical;
 }
 

@@ -7,6 +7,9 @@
 
 namespace ijen {
 
+// What the metaspace, the code, the collector's tables, libraries and a few threads take of a limited address space.
+constexpr size_t kAddressesBesideHeap = size_t{1750} << 20;
+
 // The machine's memory, or the limit of the process's control group if that is less.
 size_t usable_memory(const Options& given);
 

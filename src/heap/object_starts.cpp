@@ -6,9 +6,9 @@ namespace ijen {
 
 ObjectStarts object_starts;
 
-void ObjectStarts::reserve() {
-  bits_ = static_cast<uint64_t*>(reserve_anywhere((address_map::kEnd >> kCardShift) * sizeof(uint64_t)));
-  covering_ = static_cast<Ref*>(reserve_anywhere(address_map::kEnd / kPageBytes * sizeof(Ref)));
+void ObjectStarts::reserve(uintptr_t end) {
+  bits_ = static_cast<uint64_t*>(reserve_anywhere((end >> kCardShift) * sizeof(uint64_t)));
+  covering_ = static_cast<Ref*>(reserve_anywhere(end / kPageBytes * sizeof(Ref)));
 }
 
 void ObjectStarts::record(Ref object, size_t bytes) const {

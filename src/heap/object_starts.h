@@ -11,7 +11,7 @@ class ObjectStarts {
  public:
   static constexpr size_t kPageBytes = 16 * kKilobyte;
 
-  void reserve();
+  void reserve(uintptr_t end);  // Of the old generation.
 
   // For an object shorter than a page, on a card that no other thread is filling.
   void record_private(Ref object) const { bits_[object.bits() >> 6] |= bit_of(object); }

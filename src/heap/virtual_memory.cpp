@@ -6,6 +6,7 @@
 
 #include "base/bits.h"
 #include "base/check.h"
+#include "base/native_memory.h"
 
 namespace ijen {
 namespace {
@@ -27,7 +28,7 @@ bool reserve_at(uintptr_t start, size_t bytes) {
 
 void* reserve_anywhere(size_t bytes) {
   void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, kLazy, -1, 0);
-  if (start == MAP_FAILED) fatal("out of address space");
+  if (start == MAP_FAILED) out_of_native_memory();
   return start;
 }
 

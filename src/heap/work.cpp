@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/check.h"
+#include "base/native_memory.h"
 #include "base/options.h"
 
 namespace ijen {
@@ -97,7 +98,7 @@ TaskStack::~TaskStack() { std::free(base); }
 void TaskStack::grow() {
   size_t count = size(), capacity = std::max<size_t>(2 * count, 4096);
   auto* larger = static_cast<Task*>(std::realloc(base, (capacity + kSlack) * sizeof(Task)));
-  if (larger == nullptr) fatal("out of native memory during a collection");
+  if (larger == nullptr) out_of_native_memory();
   base = larger;
   top = base + count;
   limit = base + capacity;

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "base/native_memory.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "baseline/baseline.h"
@@ -120,6 +121,7 @@ Result<bool> start_library(Thread& thread) {
 }  // namespace
 
 std::string boot() {
+  prepare_native_memory();
   if (std::string problem = options.explain ? start_observer() : ""; !problem.empty()) return problem;
   for (auto step :
        {ir::check_disabled_passes, find_java_home, load_java_library, open_boot_path, load_agents, create_heap}) {

@@ -1,5 +1,6 @@
 // The ijen command: picks the JDK and its drop-in home, and leaves the arguments to that JDK's launcher library.
 #include <dlfcn.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <climits>
@@ -107,6 +108,13 @@ int launch_here(const InstalledJdk& jdk, int argc, char** argv) {
   launch_from(home, arguments);
 }
 
+// The JDK's launcher library would overflow it. Java threads have stacks of their own.
+void refuse_tiny_stack() {
+  constexpr rlim_t kSmallestStack = 64 << 10;
+  rlimit stack{};
+  if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < kSmallestStack) fail("ulimit -s must be at least 64");
+}
+
 std::string find_own_home() {
   char path[PATH_MAX];
   ssize_t length = readlink("/proc/self/exe", path, sizeof path);
@@ -124,6 +132,7 @@ std::string find_own_home() {
 
 int main(int argc, char** argv) {
   using namespace ijen;
+  refuse_tiny_stack();
   std::string_view request = argc == 2 ? argv[1] : "";
   if (request == "--help") {
     std::puts(kHelp);

@@ -51,10 +51,15 @@ class CompileQueue {
   }
 
   void add(Thread& thread, Method& method, int osr_bci) {
-    if (!has_thread_.exchange(true))
-      start_service_thread("Optimizer", [](Thread& compiler) { instance().serve(compiler); });
     FeedbackVector& feedback = *method.feedback;
     VmLock lock(thread, mutex_);
+    has_thread_ =
+        has_thread_ || start_service_thread("Optimizer", [](Thread& compiler) { instance().serve(compiler); });
+    // At the limit on processes, the method stays in baseline code and asks again after a while.
+    if (!has_thread_) {
+      feedback.heat = feedback.heat_at_last_call = 0;
+      return;
+    }
     if (!feedback.queued.exchange(true)) {
       requests_.push_back({&method, osr_bci, feedback.heat, monotonic_nanoseconds()});
       requests_.back().pins.add(*method.holder);
@@ -135,7 +140,7 @@ class CompileQueue {
 
   VmMutex mutex_;
   std::vector<Request> requests_;
-  std::atomic<bool> has_thread_{false};
+  bool has_thread_ = false;
   const int64_t youth_ends_ = monotonic_nanoseconds() + kShortRunNanoseconds;
   bool has_spare_processor_ = false;
   ir::Compilation* current_ = nullptr;  // Changes only while the compiler's thread holds off safepoints.

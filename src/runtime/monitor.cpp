@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/check.h"
+#include "base/native_memory.h"
 #include "heap/identity_hash.h"
 #include "runtime/blocking.h"
 #include "runtime/contention.h"
@@ -213,7 +214,7 @@ void resize_lock_stack(Thread& thread, size_t capacity) {
   size_t depth = lock_depth(thread);
   void* old = thread.lock_base != nullptr ? thread.lock_base - 1 : nullptr;
   auto* entries = static_cast<LockEntry*>(std::realloc(old, (capacity + 1) * sizeof(LockEntry)));
-  IJEN_CHECK(entries != nullptr);
+  if (entries == nullptr) out_of_native_memory();
   entries[0] = {};
   thread.lock_base = entries + 1;
   thread.lock_top = thread.lock_base + depth;

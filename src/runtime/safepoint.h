@@ -23,7 +23,8 @@ void stop_world_forever(Thread& thread);
 
 // Starts a VM-internal OS thread, which has a Thread but no java.lang.Thread and does not keep the VM alive.
 // The caller is attached and running, and this may wait for a safepoint. `body` starts out running too.
-void start_service_thread(const char* name, void (*body)(Thread&));
+// False if the OS refuses.
+bool start_service_thread(const char* name, void (*body)(Thread&));
 
 // A lock that may be held across safepoints: waiting for it is a safe region. A lock that never is can be a std::mutex.
 class VmMutex {

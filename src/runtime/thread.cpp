@@ -10,6 +10,7 @@
 
 #include "base/bits.h"
 #include "base/check.h"
+#include "base/native_memory.h"
 #include "runtime/collection.h"
 #include "runtime/frame.h"
 #include "runtime/monitor.h"
@@ -40,7 +41,7 @@ Thread& Thread::create() {
   void* signal_stack = spare != nullptr ? spare->signal_stack_ : std::malloc(kSignalStackBytes);
   // Whole cache lines, since the thread writes its fields all the time.
   void* memory = spare != nullptr ? spare : std::aligned_alloc(64, align_up(sizeof(Thread), 64));
-  IJEN_CHECK(memory != nullptr && signal_stack != nullptr);
+  if (memory == nullptr || signal_stack == nullptr) out_of_native_memory();
   auto* thread = new (memory) Thread();
   thread->signal_stack_ = signal_stack;
   create_lock_stack(*thread);
@@ -140,7 +141,7 @@ void Thread::visit_roots(SlotVisitor visitor) {
   visit_frame_roots(*this, visitor);
 }
 
-void start_service_thread(const char* name, void (*body)(Thread&)) {
+bool start_service_thread(const char* name, void (*body)(Thread&)) {
   auto run = [](Thread& thread) {
     name_os_thread(thread.service_name);
     thread.service(thread);
@@ -150,7 +151,7 @@ void start_service_thread(const char* name, void (*body)(Thread&)) {
     thread.service = body;
     thread.service_name = name;
   };
-  if (!Thread::current()->spawn(kServiceStackBytes, run, prepare)) fatal("the OS refused to start a thread");
+  return Thread::current()->spawn(kServiceStackBytes, run, prepare);
 }
 
 void name_os_thread(const char* name) {

@@ -1,6 +1,5 @@
 #include "codegen/x64/assembler.h"
 
-#include <cstdlib>
 #include <cstring>
 
 #include "base/address_map.h"
@@ -13,8 +12,8 @@ namespace ijen {
 namespace {
 
 struct PlainAllocator : Xbyak::Allocator {
-  uint8_t* alloc(size_t size) override { return static_cast<uint8_t*>(std::malloc(size)); }
-  void free(uint8_t* memory) override { std::free(memory); }
+  uint8_t* alloc(size_t size) override { return new uint8_t[size]; }
+  void free(uint8_t* memory) override { delete[] memory; }
   bool useProtect() const override { return false; }
 };
 

@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include "runtime/code_space.h"
+#include "runtime/lasting.h"
 #include "runtime/optimized_code.h"
 #include "runtime/unoptimized_frame.h"
 
@@ -33,7 +34,7 @@ bool is_java_return_address(const uint8_t* pc) {
 }
 
 bool is_in_metaspace(uint32_t address) {
-  uintptr_t end = address_map::kLasting;
+  uintptr_t end = startup_cache != nullptr ? lasting::kEnd : address_map::kLasting;
   return address >= address_map::kMetaspace && address < end - sizeof(Class);
 }
 

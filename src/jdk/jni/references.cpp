@@ -2,6 +2,8 @@
 
 #include "base/check.h"
 #include "base/futex.h"
+#include "base/native_memory.h"
+#include "base/text.h"
 #include "heap/virtual_memory.h"
 #include "jdk/jni/functions.h"
 #include "runtime/collection.h"
@@ -66,6 +68,9 @@ jobjectRefType reference_type(JNIEnv* env, jobject reference) {
 
 }  // namespace
 
+// Every thread may have a table, so each gets a small part of a limited address space.
+uint32_t ReferenceTable::capacity() { return std::min<size_t>(kCapacity, address_space_limit() / 8192); }
+
 Ref* ReferenceTable::take_slot() {
   if (scope_.first_free == 0) return append_slot();
   Ref* slot = &slots_[scope_.first_free - 1];
@@ -75,10 +80,10 @@ Ref* ReferenceTable::take_slot() {
 
 Ref* ReferenceTable::append_slot() {
   if (slots_ == nullptr) {
-    slots_ = static_cast<Ref*>(reserve_anywhere(kCapacity * sizeof(Ref)));
-    end_ = kCapacity;
+    end_ = capacity();
+    slots_ = static_cast<Ref*>(reserve_anywhere(end_ * sizeof(Ref)));
   }
-  if (top_ == end_) fatal("native code holds more than 16 million JNI references of one kind");
+  if (top_ == end_) fatal(concat("native code holds more than ", end_, " JNI references of one kind"));
   return &slots_[top_++];
 }
 
@@ -113,7 +118,7 @@ void ReferenceTable::visit(SlotVisitor visitor) {
 }
 
 void ReferenceTable::release() {
-  if (slots_ != nullptr) unreserve(slots_, kCapacity * sizeof(Ref));
+  if (slots_ != nullptr) unreserve(slots_, capacity() * sizeof(Ref));
   *this = {};
 }
 

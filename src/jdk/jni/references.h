@@ -32,7 +32,7 @@ class ReferenceTable {
   }
   void remove(jobject reference);  // Ignores what is not in this table.
   bool contains(jobject reference) const { return index_of(reference) < top_; }
-  bool has_room(int64_t count) const { return count < kCapacity - top_; }
+  bool has_room(int64_t count) const { return count < capacity() - top_; }
 
   Scope open_scope() { return std::exchange(scope_, Scope{top_}); }
   void close_scope(Scope outer) {
@@ -54,6 +54,7 @@ class ReferenceTable {
   uintptr_t index_of(jobject reference) const {
     return (reinterpret_cast<uintptr_t>(reference) - reinterpret_cast<uintptr_t>(slots_)) / sizeof(Ref);
   }
+  static uint32_t capacity();
   Ref* take_slot();
   Ref* append_slot();
 
