@@ -54,9 +54,7 @@ void find_run_costs(const Recording& recording, int64_t least, std::vector<Findi
       "This is paid once in each process, and more under -Xexplain, which uses no cached code. Give each process more "
       "work.");
 
-  const StartUp::TimeByWork& work = recording.start_up.work;
-  int64_t loading = work[static_cast<size_t>(Work::Loading)] + work[static_cast<size_t>(Work::Verifying)];
-  add("class-loading", std::min(loading, recording.processor_nanoseconds), "Loading and verifying classes",
+  add("class-loading", recording.profile.class_loading, "Loading and verifying classes",
       concat("The program loaded ", count_text(recording.classes_loaded), " classes."),
       "Shorten the class path, and touch large libraries only when they are needed.");
 

@@ -161,6 +161,7 @@ void Profile::add_sample(const RawStack& stack) {
   Unit* unit = decode(stack, SIZE_MAX);
   if (unit != nullptr) unit->sampled += stack.nanoseconds;
   add_times(stack.nanoseconds);
+  if (stack.work == Work::Loading || stack.work == Work::Verifying) class_loading += stack.nanoseconds;
   if (!frames_.empty() && is_programs(stack.work)) cost_of(find_blame(false)).nanoseconds += stack.nanoseconds;
 
   auto put_on_top = [&](std::string_view label, Activity activity) {

@@ -64,7 +64,7 @@ class Profile {
   std::map<Blame, Cost> costs;
   std::map<Allocation, uint64_t> allocations;  // In bytes.
   uint64_t samples = 0, allocated_bytes = 0;
-  int64_t unrequested_collections = 0;  // In nanoseconds.
+  int64_t unrequested_collections = 0, class_loading = 0;  // In nanoseconds.
 
  private:
   Unit* decode(const RawStack& stack, size_t most_frames);

@@ -2,6 +2,7 @@
 
 #include "base/jdk_version.h"
 #include "base/options.h"
+#include "cache/cache.h"
 #include "explain/report_writer.h"
 #include "heap/log.h"
 #include "heap/statistics.h"
@@ -150,6 +151,9 @@ void ReportWriter::write_start_up() {
         json_.milliseconds("ms", start_up.work[i]);
       });
     }
+  });
+  json_.array("cache", [&] {
+    for (const std::string& sentence : cache::describe()) json_.value(sentence);
   });
   json_.objects("initializers", start_up.slowest_initializers, [&](const StartUp::Initializer& initializer) {
     json_.field("class", initializer.type);

@@ -129,6 +129,20 @@ class Facts(unittest.TestCase):
         report, _ = explain("fields", EXAMPLE)
         self.assertEqual({name for name in field_names(report) if f"`{name}`" not in manual}, set())
 
+    def test_warm_cache_supplies_classes_and_hides_no_decision(self):
+        environment = {**os.environ, "XDG_CACHE_HOME": os.path.abspath("cache")}
+        program = ("-cp", "classes", "Exceptions")
+        for _ in range(3):
+            ijen(*program, env=environment)
+        ijen("-Xexplain:warm.json", *program, env=environment)
+        report = json.loads(Path("warm.json").read_text())
+        sentences = " ".join(report["start_up"]["cache"])
+        self.assertIn(f"Used {environment['XDG_CACHE_HOME']}", sentences)
+        self.assertIn("No saved code was used: -Xexplain", sentences)
+        self.assertEqual([note["count"] for note in notes_of(report, "Exceptions", "handler")], [5_000_000])
+        self.assertIn("inlined", [note["state"] for note in notes_of(report, "Exceptions", "call")])
+        self.assertEqual(report["findings"][0]["kind"], "exceptions")
+
     def test_newer_jdks(self):
         for home in (os.environ["JDK_21"], os.environ["JDK_25"]):
             with self.subTest(home):

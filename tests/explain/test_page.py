@@ -158,6 +158,7 @@ class Page(unittest.TestCase):
         self.assertEqual(len(self.all(".chain")), 20)
         self.view("Start-up")
         self.assertIn("Loading the main class", self.one(".legend").text)
+        self.assertRegex(self.one(".cache").text, r"[1-9]\d+ classes came from the image")
 
     def test_bytecode_stands_in_for_missing_source(self):
         self.open("Exceptions", folder=Path("nowhere"))

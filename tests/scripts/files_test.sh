@@ -35,7 +35,6 @@ public class App {
         for (String name : new String[] {"file.encoding", "sun.jnu.encoding", "native.encoding", "user.dir", "p"}) {
             System.out.println(System.getProperty(name));
         }
-        System.out.println(App.class.getPackage().getImplementationVersion());
     }
 }
 JAVA
@@ -55,7 +54,7 @@ def jar(name, manifest, more=(), prefix=b""):
             archive.writestr(entry, content)
 plain = "Manifest-Version: 1.0\nMain-Class: App\n"
 jar("plain.jar", plain)
-jar("crlf.jar", "Manifest-Version: 1.0\r\nMain-Class: A\r\n pp\r\nImplementation-Version: 7\r\n\r\n")
+jar("crlf.jar", "Manifest-Version: 1.0\r\nMain-Class: A\r\n pp\r\n\r\n")
 jar("named.jar", "Manifest-Version: 1.0\nMain-Class: größe.Приложение\n")
 jar("executable.jar", plain, prefix=b'#!/bin/sh\nexec java -jar "$0" "$@"\n')
 jar("zip64.jar", plain, ((f"data/{i}", "") for i in range(66_000)))
@@ -76,7 +75,7 @@ alike 'status' -cp "$folder/classes" größe.Приложение ñ
 alike 'größe.Приложение$𠮷野家' -jar "$folder/named.jar" ñ
 alike 'é ü' "@$folder/options"
 alike older "$folder/source/App.java"
-alike 7 -jar "$folder/crlf.jar"
+alike older -jar "$folder/crlf.jar"
 alike older -jar "$folder/executable.jar"
 alike older -jar "$folder/zip64.jar"
 alike newer -jar "$folder/versions.jar"

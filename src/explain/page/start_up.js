@@ -17,6 +17,7 @@ function startUpView() {
     tiles(['Until main', duration(startUp.ms)], ['Classes by then', count(startUp.classes_before_main)], ['Classes in all', count(startUp.classes)]),
     section('The way to main', null,
       stackedBar(startUp.phases.map((phase, i) => [colours[i % colours.length], phase.name, phase.ms]), duration)),
+    section('The start-up cache', null, h('ul.card.cache', startUp.cache.map(sentence => h('li', sentence)))),
     section('Where the time went', 'A program goes on loading and compiling long after main has begun. No row includes another.',
       h('.card', table(['Work', '', '>Before main', '>In all'], startUp.work.map(work =>
         [WORK[work.name], bar(work.ms, longest), duration(work.before_main_ms), duration(work.ms)])))),

@@ -7,7 +7,7 @@ public class Hostile {
         static Object kept;
 
         public void run() {
-            for (int i = 0; i < 20_000_000; i++) kept = i % 999 == 0 ? "</script>\0\ud800/* data */" : new NameToBeReplacedByTheMarkup();
+            for (int i = 0; i < 200_000_000; i++) kept = i % 999 == 0 ? "</script>\0\ud800/* data */" : new NameToBeReplacedByTheMarkup();
         }
     }
 

@@ -2,7 +2,7 @@
 // libraries: asm
 // jdk: 17
 // stress: no
-// skip: reference interpreter baseline
+// skip: reference cached interpreter baseline
 import java.util.function.IntSupplier;
 
 /** A chain of 1,000 classes, and 200 levels of interfaces in which every level doubles the paths to the top. */

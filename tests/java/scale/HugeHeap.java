@@ -1,8 +1,7 @@
 // flags: -Xmx11g
 // jdk: 17
-// stress: no
-// skip: reference interpreter baseline
-/** 10 GB of arrays, of which few pages are ever touched, and references that cross all of them. */
+// disabled: it needs 11 GB of memory, so it is run by hand
+/** 10 GB of arrays, and references that cross all of them. */
 public class HugeHeap {
     public static void main(String[] args) {
         long[][] arrays = new long[40][];

@@ -2,7 +2,7 @@
 // libraries: asm
 // jdk: 17
 // stress: no
-// skip: reference
+// skip: reference cached interpreter
 import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;

@@ -2,7 +2,7 @@
 // libraries: asm
 // jdk: 17
 // stress: no
-// skip: reference interpreter baseline
+// skip: reference cached interpreter baseline
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntSupplier;

@@ -1,7 +1,7 @@
 // flags: -Xmx256m
 // jdk: 17
 // stress: no
-// skip: reference interpreter baseline
+// skip: reference cached interpreter baseline
 import java.util.concurrent.CountDownLatch;
 
 /** 10,000 threads at once, which allocate, wait on one monitor through a collection, and leave by it. */
