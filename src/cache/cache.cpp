@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <ctime>
 
 #include "base/options.h"
 #include "base/text.h"
@@ -278,6 +279,8 @@ class Cache final : public StartupCache {
   // `apart` runs the part that does not touch the heap.
   void save(FunctionRef<void()> compile, FunctionRef<void(FunctionRef<void()>)> apart) {
     int64_t start = monotonic_nanoseconds(), ran = start - start_time_;
+    // Waiting, for input or for a busy machine, does not make a gain smaller.
+    int64_t worked = std::clock() * (kSecond / CLOCKS_PER_SEC);
     ImageFooter footer = image_.footer();
     footer.saves = choice_.is_own ? footer.saves + 1 : 1;
     int64_t share = footer.saves <= kEarlySaves ? kLeastEarlyGain : kLeastLateGain;
@@ -288,7 +291,8 @@ class Cache final : public StartupCache {
       outcome_ = "Removed the image, since too many of its classes have changed.";
     } else if (gain == Saver::kNothingToSave) {
       outcome_ = "Saved nothing, since an agent has redefined classes.";
-    } else if ((gain += boot_gain - gain_taken_) < std::max(std::min(ran, kSecond) * share / 100, kLeastGain) &&
+    } else if ((gain += boot_gain - gain_taken_) <
+                   std::max(std::min({ran, worked, kSecond}) * share / 100, kLeastGain) &&
                !options.trains_cache) {
       outcome_ = concat("Saved nothing: a run would gain about ", gain / 1000, " microseconds.");
     } else {
