@@ -8,7 +8,7 @@ libraries=$TEST_CLASSES/../lib
 program=(Probe property java.specification.version)
 
 expected=$("$JAVA_HOME/bin/java" "-agentpath:$libraries/libevent_printer.so=Probe" "${program[@]}")
-[[ $expected == started*'loaded under'*'prepared Probe.java'*ended*unloaded ]] || fail "the agent says: $expected"
+[[ $expected == started*'loaded under'*'known thread'*'prepared Probe.java'*'is over'*ended*unloaded ]] || fail "the agent says: $expected"
 prints $'no breakpoints\n'"$expected" "$IJEN" "-agentpath:$libraries/libevent_printer.so=Probe" "${program[@]}"
 LD_LIBRARY_PATH=$libraries exits 0 'prepared Probe.java' "$IJEN" -agentlib:event_printer=Probe "${program[@]}"
 

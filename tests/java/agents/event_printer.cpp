@@ -36,6 +36,14 @@ bool is_watched(jvmtiEnv* tool, jclass type) {
   return take(tool, signature) == "L" + watched + ";";
 }
 
+constexpr char kStarted = 0, kHasLoaded = 0;
+
+bool is_marked(jvmtiEnv* tool, const char& mark) {
+  void* storage = nullptr;
+  check(tool->GetThreadLocalStorage(nullptr, &storage));
+  return storage == &mark;
+}
+
 void on_load(jvmtiEnv* tool, JNIEnv* /*env*/, jthread thread, jclass type) {
   if (!is_watched(tool, type)) return;
   jvmtiFrameInfo oldest;
@@ -43,7 +51,8 @@ void on_load(jvmtiEnv* tool, JNIEnv* /*env*/, jthread thread, jclass type) {
   char* name = nullptr;
   check(tool->GetStackTrace(thread, -1, 1, &oldest, &count));
   check(tool->GetMethodName(oldest.method, &name, nullptr, nullptr));
-  say(tool, "loaded under " + take(tool, name));
+  say(tool, "loaded under " + take(tool, name) + (is_marked(tool, kStarted) ? " in a known thread" : ""));
+  check(tool->SetThreadLocalStorage(thread, &kHasLoaded));
 }
 
 void on_prepare(jvmtiEnv* tool, JNIEnv* /*env*/, jthread /*thread*/, jclass type) {
@@ -72,11 +81,17 @@ JNIEXPORT jint Agent_OnLoad(JavaVM* vm, char* arguments, void* /*reserved*/) {
   jvmtiEventCallbacks callbacks{};
   callbacks.VMInit = [](jvmtiEnv* env, JNIEnv*, jthread) { say(env, "started"); };
   callbacks.VMDeath = [](jvmtiEnv* env, JNIEnv*) { say(env, "ended"); };
+  callbacks.ThreadStart = [](jvmtiEnv* env, JNIEnv*, jthread) {
+    check(env->SetThreadLocalStorage(nullptr, &kStarted));
+  };
+  callbacks.ThreadEnd = [](jvmtiEnv* env, JNIEnv*, jthread) {
+    if (is_marked(env, kHasLoaded)) say(env, "that thread is over");
+  };
   callbacks.ClassLoad = on_load;
   callbacks.ClassPrepare = on_prepare;
   check(tool->SetEventCallbacks(&callbacks, sizeof callbacks));
-  for (jvmtiEvent event :
-       {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_CLASS_LOAD, JVMTI_EVENT_CLASS_PREPARE}) {
+  for (jvmtiEvent event : {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
+                           JVMTI_EVENT_CLASS_LOAD, JVMTI_EVENT_CLASS_PREPARE}) {
     check(tool->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr));
   }
   return JNI_OK;
