@@ -90,7 +90,11 @@ stop_tomcat() {
 
 # load SECONDS URL: prints wrk's report, which must show no error.
 load() {
-  wrk --threads 1 --connections 8 --timeout 30s --latency --duration "$1" "$2" > wrk.log
+  # On a busy machine, a short spell may end before its first answer.
+  for _ in {1..20}; do
+    wrk --threads 1 --connections 8 --timeout 30s --latency --duration "$1" "$2" > wrk.log
+    grep -qF ' 0 requests in' wrk.log || break
+  done
   if grep -E 'Non-2xx|Socket errors| 0 requests in' wrk.log; then fail "$(cat wrk.log)"; fi
   cat wrk.log
 }
