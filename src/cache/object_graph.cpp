@@ -100,7 +100,7 @@ void GraphWriter::copy(Ref object, uint8_t* to) {
 
 bool GraphWriter::write(std::span<const Ref> roots, RecordWriter& tables, std::vector<uint8_t>& objects) {
   if (!discover(roots)) return false;
-  size_t interned_count = std::ranges::stable_partition(objects_, is_interned).begin() - objects_.begin();
+  size_t interned_count = std::stable_partition(objects_.begin(), objects_.end(), is_interned) - objects_.begin();
   size_t bytes = 0;
   for (size_t i = 0; i < objects_.size(); ++i) {
     places_[objects_[i].bits()] = i < interned_count ? kOutside | (shared_.size() + i) : 1 + bytes / 8;
