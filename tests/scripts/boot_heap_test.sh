@@ -16,7 +16,7 @@ check() {
   report -Xcache:off "$@" >expected
   report -Xcache:dir=images -Xcache:train "$@" >first
   report -Xcache:dir=images -Xcache:readonly -Xstress:verify -verbose:cache "$@" >second
-  diff expected first && diff expected second || fail "The graph differs on $JAVA_HOME with: $*"
+  for run in first second; do diff expected $run || fail "The graph differs on $JAVA_HOME with: $*"; done
   grep -q "The module graph $how" errors || fail "Expected that the graph $how on $JAVA_HOME with $*: $(cat errors)"
   grep -q '^module java.base in boot' expected || fail "The report is empty: $(cat expected)"
 }
