@@ -42,6 +42,8 @@ void Sizing::after_young_collection(PauseTimes times, size_t eden_used, size_t e
   double factor = excess > 3 && !is_building ? 2 : excess > 1 ? 1.3 : 1;
   bool is_cheap = young_share_ < kCheapYoungShare || young_byte_cost_ < kCheapYoungByte;
   cheap_collections_ = is_cheap ? cheap_collections_ + 1 : 0;
+  // What a smaller generation costs does not show that the wanted one is too small.
+  if (early_bound() < wanted_young_) factor = 1;
   if (cheap_collections_ > patience_) factor = 0.8;
   // Pages that were returned too soon cost more to get back than they saved.
   if (factor > 1 && has_shrunk_) patience_ = std::min(4 * patience_, kMostPatience);

@@ -22,6 +22,12 @@ HeapLimits limits_for(const Options& given, size_t memory = 16 * kGigabyte) {
   return limits;
 }
 
+Sizing past_its_small_start() {
+  Sizing sizing(limits_for({}));
+  sizing.after_young_collection(kCheap, kGigabyte, 0);
+  return sizing;
+}
+
 size_t total_of(const Sizing& sizing) { return sizing.old_limit() + sizing.eden_size() + 2 * sizing.survivor_size(); }
 
 TEST(HeapLimits, DefaultToAQuarterOfMemory) {
@@ -39,7 +45,7 @@ TEST(HeapLimits, RefuseWhatCannotBe) {
 }
 
 TEST(Sizing, EdenGrowsWhileCollectionsCostAndShrinksBack) {
-  Sizing sizing(limits_for({}));
+  Sizing sizing = past_its_small_start();
   size_t first = sizing.eden_size();
   for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCheap, sizing.eden_size(), 0);
   EXPECT_EQ(sizing.eden_size(), first);
@@ -49,8 +55,16 @@ TEST(Sizing, EdenGrowsWhileCollectionsCostAndShrinksBack) {
   EXPECT_EQ(sizing.eden_size(), first);
 }
 
-TEST(Sizing, EdenKeepsItsPagesThroughAFewCheapCollections) {
+TEST(Sizing, CostlyCollectionsOfTheFirstSmallEdenAreForgotten) {
+  constexpr PauseTimes kModerate{.running = 99'000'000, .paused = 1'000'000};
   Sizing sizing(limits_for({}));
+  for (int i = 0; i < 10; ++i) sizing.after_young_collection(kCostly, sizing.eden_size(), 0);
+  for (int i = 0; i < 200; ++i) sizing.after_young_collection(kModerate, sizing.eden_size(), 0);
+  EXPECT_LT(sizing.eden_size(), 12 * kMegabyte);
+}
+
+TEST(Sizing, EdenKeepsItsPagesThroughAFewCheapCollections) {
+  Sizing sizing = past_its_small_start();
   for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCostly, sizing.eden_size(), 0);
   auto collections_until_shrinking = [&] {
     int count = 0;
@@ -67,14 +81,14 @@ TEST(Sizing, EdenKeepsItsPagesThroughAFewCheapCollections) {
 }
 
 TEST(Sizing, EdenStaysInTheCacheWhenPausesAreFrequentButTiny) {
-  Sizing sizing(limits_for({}));
+  Sizing sizing = past_its_small_start();
   size_t first = sizing.eden_size();
   for (int i = 0; i < 20; ++i) sizing.after_young_collection({.running = 900'000, .paused = 100'000}, first, 0);
   EXPECT_EQ(sizing.eden_size(), first);
 }
 
 TEST(Sizing, EdenGrowsForShortLivedArraysButNotForHugeOnes) {
-  Sizing sizing(limits_for({}));
+  Sizing sizing = past_its_small_start();
   size_t first = sizing.eden_size();
   sizing.after_large_garbage(500 * kMegabyte);
   EXPECT_EQ(sizing.eden_size(), first);
@@ -86,7 +100,7 @@ TEST(Sizing, EdenGrowsForShortLivedArraysButNotForHugeOnes) {
 }
 
 TEST(Sizing, EdenGrowsSlowlyWhileEverythingSurvives) {
-  Sizing sizing(limits_for({}));
+  Sizing sizing = past_its_small_start();
   size_t first = sizing.eden_size();
   for (int i = 0; i < 3; ++i) sizing.after_young_collection(kCostly, sizing.eden_size(), sizing.eden_size());
   EXPECT_LT(sizing.eden_size(), 3 * first);
