@@ -21,7 +21,7 @@ struct Place {
   MethodId method = 0;
   int bci = 0;
 
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Whose code a method is. Time and findings go to the highest that is near.

@@ -17,7 +17,7 @@ namespace {
 
 // Samples of allocation get rarer as a run goes on, so that a short one has enough and a long one pays little.
 constexpr uint64_t kShortestAllocationStep = 128 * kKilobyte, kLongestAllocationStep = 32 * kMegabyte;
-constexpr uint64_t kAllocationSamplesPerDoubling = 200;
+constexpr uint64_t kAllocationSamplesPerDoubling = 120;
 constexpr int64_t kShortestNap = 5'000'000, kLongestNap = 50'000'000;
 
 struct ThreadState {

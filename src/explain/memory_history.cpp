@@ -9,7 +9,7 @@ namespace ijen::explain {
 namespace {
 
 // Walks of the heap stop the program. Together they get a small share of the run, and none is long.
-constexpr int64_t kFirstAllowance = 8'000'000, kRunForEachWalkNanosecond = 200, kLongestWalk = 100'000'000;
+constexpr int64_t kFirstAllowance = 4'000'000, kRunForEachWalkNanosecond = 200, kLongestWalk = 100'000'000;
 
 MemoryHistory::Level level_of(int64_t time, const HeapUsage& heap, const Usage& metaspace) {
   return {time, heap.eden.used, heap.survivor.used, heap.old.used, metaspace.used};

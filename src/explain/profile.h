@@ -37,7 +37,7 @@ class Profile {
     MethodId callee;  // What that line called, if the time was spent further in.
     Place site;       // Where it was spent.
 
-    auto operator<=>(const Blame&) const = default;
+    auto operator<=>(const Blame&) const = default;  // NOLINT(modernize-use-nullptr)
   };
   struct Cost {
     int64_t nanoseconds = 0;
@@ -47,7 +47,7 @@ class Profile {
     Place owner, site;
     std::string_view type;
 
-    auto operator<=>(const Allocation&) const = default;
+    auto operator<=>(const Allocation&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   Profile(Catalog& catalog, Compilations& compilations) : catalog_(catalog), compilations_(compilations) {}

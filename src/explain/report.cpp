@@ -11,7 +11,7 @@ namespace ijen::explain {
 namespace {
 
 constexpr int kFormat = 1;
-constexpr size_t kMostFlameNodes = 12'000;
+constexpr size_t kMostFlameNodes = 8000;
 constexpr std::string_view kWorkNames[kWorkCount] = {
     "", "loading", "verifying", "initializing", "linking-calls", "baseline-compiling", "collecting"};
 

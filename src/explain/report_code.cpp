@@ -10,7 +10,7 @@ namespace {
 
 // The report as a whole stays under 10 MB: methods are described, and then sources quoted, only up to these sizes.
 constexpr size_t kBytesWithDetails = 6 * kMegabyte, kBytesWithSources = 9 * kMegabyte;
-constexpr size_t kMostLibraryMethods = 200, kMostRoots = 4;
+constexpr size_t kMostLibraryMethods = 150, kMostRoots = 4;
 constexpr size_t kMostCopies = 2;  // Of one method, in different loaders.
 constexpr int kLinesBeforeMethod = 3;
 // A method's own time says more of it than that of its callees does.
