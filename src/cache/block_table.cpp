@@ -79,7 +79,8 @@ void BlockTable::learn(uint64_t content_key, FunctionRef<void(Learned&)> change)
 const ClassFile* BlockTable::find_library_class(std::string_view module, std::string_view name) {
   ++library_count_;
   uint16_t block = image_.find_source(library_key(module, name));
-  return block != 0 ? use(block) : nullptr;
+  // Another loader may have been the last to parse the same bytes, without the library's privileges.
+  return block != 0 && image_.excerpt(image_.blocks()[block]).is_from_library ? use(block) : nullptr;
 }
 
 const ClassFile* BlockTable::find_class(size_t file_size, const ParseOptions& wanted) {
@@ -116,6 +117,7 @@ bool BlockTable::find_inflated(uint64_t deflated_hash, std::vector<uint8_t>& out
 }
 
 void BlockTable::inflated(uint64_t deflated_hash, Bytes bytes) {
+  ++inflated_count_;
   learn(hash_bytes(bytes.data(), bytes.size()), [&](Learned& learned) { learned.source_key = deflated_hash; });
 }
 
@@ -133,6 +135,7 @@ Result<bool> BlockTable::was_verified(Thread& thread, Class& type) const {
 }
 
 void BlockTable::verified(const Class& type, std::span<Class* const> consulted) {
+  ++verified_count_;
   nanoseconds_spent_ += (kNanosecondsToVerify + kNanosecondsToInflate) * type.file->file_size;
   learn(type.file->content_hash, [&](Learned& learned) {
     VerifierView view;

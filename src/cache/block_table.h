@@ -26,6 +26,8 @@ class BlockTable {
   size_t found_count() const { return found_count_; }
   size_t library_count() const { return library_count_; }
   size_t parsed_count() const { return parsed_count_; }
+  size_t inflated_count() const { return inflated_count_; }
+  size_t verified_count() const { return verified_count_; }
   int64_t nanoseconds_to_gain() const;  // By saving what this run had to work out.
 
   // `has_saved_code` counts as having run. Unused blocks stay for a while if `keeps_unused`.
@@ -46,7 +48,7 @@ class BlockTable {
   const Image& image_;
   const uint64_t library_;
   std::vector<std::atomic<bool>> is_used_;
-  std::atomic<size_t> found_count_{0}, parsed_count_{0}, library_count_{0};
+  std::atomic<size_t> found_count_{0}, parsed_count_{0}, library_count_{0}, inflated_count_{0}, verified_count_{0};
   std::atomic<int64_t> nanoseconds_spent_{0};
   Mutex mutex_;
   std::unordered_map<uint64_t, Learned> learned_;  // By content.

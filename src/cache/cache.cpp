@@ -215,6 +215,8 @@ class Cache final : public StartupCache {
                            " that it does not have were parsed."));
     lines.push_back(boot_heap_.is_restored() ? "The module graph came from the image."
                                              : concat("The module graph was built: ", boot_heap_.problem(), '.'));
+    lines.push_back(
+        concat(blocks_.inflated_count(), " classes were inflated, and ", blocks_.verified_count(), " were verified."));
     if (disputed_count_ != 0)
       lines.push_back(concat(disputed_count_.load(), " classes had changed, or share their names."));
     lines.push_back(choice_.code_problem.empty() ? concat(code_.installed_count(), " of ", image_.code().size(),

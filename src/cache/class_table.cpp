@@ -117,7 +117,8 @@ ClassTable::Match ClassTable::identify(const ClassIdentity& identity) {
   bool is_shared_name = number < first_new_ && record(number).type == 0;
   if (is_shared_name && !std::exchange(entry.is_taken, true)) return {};
   if (!is_shared_name && take(number, shape_key, loader)) return {number};
-  if (entry.is_disputed.exchange(true)) return {};
+  // The thread that began the dispute may not have invalidated the code yet.
+  if (entry.is_disputed.exchange(true)) return {0, number};
   // Either this is the second class of the name in this run, or the record is out of date.
   return {entry.is_taken ? uint16_t{0} : add(name_key, shape_key, loader), number};
 }

@@ -36,7 +36,12 @@ void log(const OptimizedCode& code, const char* event) {
 }  // namespace
 
 CodeTable::CodeTable(const Image& image, const ClassTable& classes, int64_t peak_time)
-    : image_(image), classes_(classes), code_(image.code()), uses_(code_.size()), peak_time_(peak_time) {}
+    : image_(image),
+      classes_(classes),
+      code_(image.code()),
+      uses_(code_.size()),
+      has_no_users_(image.classes().size()),
+      peak_time_(peak_time) {}
 
 void CodeTable::announce(Class& type) const {
   if (code_.empty()) return;
@@ -168,15 +173,16 @@ void CodeTable::invalidate_if(Thread& thread, FunctionRef<bool(const SavedCode&)
 
 void CodeTable::invalidate_users_of(Thread& thread, uint16_t number) {
   if (code_.empty() || number >= image_.classes().size() || !image_.classes()[number].is_known_to_code) return;
+  if (has_no_users_[number]) return;
   invalidate_if(thread, [&](const SavedCode& saved) {
     return std::ranges::find(saved.needs, number, &ClassNeed::number) != saved.needs.end();
   });
+  has_no_users_[number] = true;
 }
 
 void CodeTable::abandon(Thread& thread, Fate fate) {
-  bool was_abandoned = is_abandoned();
   common_fate_ = std::max<Fate>(common_fate_, fate);
-  if (!was_abandoned) invalidate_if(thread, [](const SavedCode& /*saved*/) { return true; });
+  invalidate_if(thread, [](const SavedCode& /*saved*/) { return true; });
 }
 
 CodeTable::Fate CodeTable::fate_of(const MethodRecord& record) const {

@@ -53,6 +53,7 @@ class CodeTable {
   const ClassTable& classes_;
   const std::span<SavedCode> code_;
   std::vector<Use> uses_;
+  std::vector<std::atomic<bool>> has_no_users_;  // By class number: all the code that knows it is invalid.
   const int64_t peak_time_;
   std::atomic<Fate> common_fate_{Fate::Unused};
   std::atomic<size_t> installed_count_{0};

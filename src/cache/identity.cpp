@@ -58,8 +58,9 @@ uint64_t build_identity() {
 }
 
 uint64_t machine_identity() {
+  // Logging exceptions moves the stubs.
   return hash_words({processor_identity(), young_boundary, options.finalization, options.show_hidden_frames,
-                     static_cast<uint64_t>(options.verification)});
+                     options.log_exceptions, static_cast<uint64_t>(options.verification)});
 }
 
 uint64_t library_identity() {

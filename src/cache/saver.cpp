@@ -174,8 +174,13 @@ bool Saver::write(const File& file, ImageFooter footer, const BootHeap& boot_hea
 
   for (size_t number = 1; number < image_.classes().size(); ++number) {
     ClassRecord& record = records[number];
-    if (!record.is_known_to_code && record.age >= (is_own_image_ ? kOldestAge : 1)) record = {};
-    if (is_own_image_ && record.type == 0 && image_.classes()[number].type != 0) ++footer.dropped_classes;
+    const ClassRecord& earlier = image_.classes()[number];
+    if (!is_own_image_ && record.age != 0) record.age = kOldestAge;
+    // A class that is out of use keeps its number, since the shapes of its subtypes include that.
+    if (record.age == kOldestAge && !record.is_known_to_code) record.method_count = 0;
+    if (record.age == kOldestAge && record.type == 0) record = {};
+    auto is_in_use = [](const ClassRecord& some) { return some.type != 0 && some.age < kOldestAge; };
+    if (is_own_image_ && is_in_use(earlier) && !is_in_use(record)) ++footer.dropped_classes;
   }
   footer.classes = out.append_all<ClassRecord>(records);
   footer.classes_by_name = out.append_all<uint16_t>(make_index<ClassRecord>(records, &ClassRecord::name_key));

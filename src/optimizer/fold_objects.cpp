@@ -58,6 +58,9 @@ Node* fold_fixed_load(Simplifier& s, const Node* load) {
     return s.convert(Rep::Int, base->input(0));
   }
   if (!base->is_immediate() || base->is_zero()) return nullptr;
+  // Another run may not have made the array class yet.
+  if (s.graph.portability != nullptr && base->rep != Rep::Ref && is_fixed_load(load, offsetof(Class, array_class)))
+    return nullptr;
   // A Class is aligned more strictly than an object, so it can be read as one.
   Ref holder = base->rep == Rep::Ref ? Ref(base->bits) : Ref::at(from_low_address<Class>(base->bits));
   return constant_at(s.graph, holder, load->access.offset, load->access.kind);

@@ -9,6 +9,7 @@
 #include "optimizer/portable.h"
 #include "optimizer/types.h"
 #include "runtime/class_loader.h"
+#include "runtime/direct_accessors.h"
 #include "runtime/known.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/member_lookup.h"
@@ -29,10 +30,6 @@ enum class Link : uint8_t {
   ByConstant,
 };
 
-bool is_built_in(const ClassLoader& loader) {
-  return loader.is_privileged() || loader.role() == ClassLoader::Role::Application;
-}
-
 bool is_in_jdk(const Module& module) { return module.location.starts_with("jrt:/"); }
 
 Link link_between(const Class& user, const Class& type) {
@@ -46,10 +43,16 @@ Link link_between(const Class& user, const Class& type) {
   return named.name.starts_with("java/") ? Link::ByClass : Link::ByConstant;
 }
 
-// Resolving also ties two loaders to one meaning of the names in a descriptor.
-bool adds_constraints(const Class& user, const Class& holder, std::string_view descriptor) {
-  if (user.loader == holder.loader || (is_built_in(*user.loader) && is_built_in(*holder.loader))) return false;
-  return needs_constraints(descriptor);
+// A third class may have the say on access to a private member. A hidden class gets its host when it is defined.
+bool asks_nest_host(const Class& user, const Class& holder, uint16_t flags) {
+  if ((flags & acc::kPrivate) == 0 || &user == &holder || user.is_hidden) return false;
+  return user.resolved_nest_host != &user && user.resolved_nest_host != &holder;
+}
+
+// Resolving such a call chooses between two factories, and loads classes that no instruction names.
+bool calls_accessor_factory(const Class& user, Instruction instruction) {
+  return instruction.raw_bytecode() == invokestatic && direct_accessors::is_library_factory(*class_if_resolved(
+                                                           user, user.file->member(instruction.pool_index()).holder));
 }
 
 }  // namespace
@@ -109,11 +112,11 @@ void Parser::await_constant(Instruction instruction) {
 }
 
 // `used` is the class that must be initialized, if any.
-void Parser::await_link(Instruction instruction, const Class& named, const Class* used, bool adds_constraint) {
+void Parser::await_link(Instruction instruction, const Class& named, const Class* used, bool must_resolve) {
   Portability& portability = *graph_.portability;
   if (!portability.rely_on(named) || (used != nullptr && !portability.rely_on(*used))) portability.refuse();
   const Class& user = *method.holder;
-  Link link = adds_constraint ? Link::ByConstant : link_between(user, named);
+  Link link = must_resolve ? Link::ByConstant : link_between(user, named);
   if (link == Link::ByConstant || (link == Link::ByClass && !has_passed(&named, user.loader, Readiness::Absent))) {
     await_constant(instruction);
     note_passed(&named, user.loader, Readiness::Absent);
@@ -121,8 +124,8 @@ void Parser::await_link(Instruction instruction, const Class& named, const Class
     return note_passed(used, nullptr, Readiness::Initialized);
   }
   Bytecode use = instruction.raw_bytecode();
-  // An instance proves that its class is there, but the verifier does not check interfaces.
-  bool has_instance = in_range(use, getfield, invokespecial) && !named.is_interface();
+  // An instance proves that its class is there, but a null does not, and the verifier does not check interfaces.
+  bool has_instance = in_range(use, getfield, invokespecial) && !named.is_interface() && !saw(Surprise::NullPointer);
   if (!has_instance && &named != used) await_class(named, Readiness::Loaded);
   if (used != nullptr) await_class(*used, Readiness::Initialized);
 }
@@ -146,11 +149,12 @@ std::optional<PoolEntry> Parser::resolve_portably(Instruction instruction) {
     }
   } else {
     MemberRef member = user.file->member(instruction.pool_index());
-    Class& holder =
-        is_invoke(use) ? *entry.as<Method>()->holder : *field_if_resolved(user, instruction.pool_index())->holder;
+    const Field* field = is_invoke(use) ? nullptr : field_if_resolved(user, instruction.pool_index());
+    Class& holder = field != nullptr ? *field->holder : *entry.as<Method>()->holder;
+    uint16_t flags = field != nullptr ? field->flags : entry.as<Method>()->flags;
     bool is_static = use == getstatic || use == putstatic || use == invokestatic;
     await_link(instruction, *class_if_resolved(user, member.holder), is_static ? &holder : nullptr,
-               adds_constraints(user, holder, member.descriptor));
+               may_disagree(member.descriptor, *user.loader, *holder.loader) || asks_nest_host(user, holder, flags));
   }
   if (is_invoke(use) && builder.is_live()) name_callee_portably(instruction, entry);
   return builder.is_live() ? std::optional(entry) : std::nullopt;
@@ -162,7 +166,8 @@ void Parser::name_callee_portably(Instruction instruction, PoolEntry& entry) {
   calls_through_pool_ = false;
   if (callee.kind == MethodKind::Reflective) {
     entry.value = low_address(callee.site->target);
-  } else if (callee.kind >= MethodKind::InvokeBasic || is_link_to_native(callee)) {
+  } else if (callee.kind >= MethodKind::InvokeBasic || is_link_to_native(callee) ||
+             calls_accessor_factory(*method.holder, instruction)) {
     await_constant(instruction);
     calls_through_pool_ = true;
   } else if (instruction.raw_bytecode() == invokedynamic) {
@@ -188,12 +193,13 @@ void Parser::load_constant_portably(Instruction instruction) {
   Class& user = *method.holder;
   const PoolSlot& slot = pool_slot(user, instruction);
   PoolEntry entry = slot.load();
-  bool is_string = user.file->tag(instruction.pool_index()) == Tag::String;
+  Tag tag = user.file->tag(instruction.pool_index());
+  bool is_string = tag == Tag::String;
   if (entry.value == 0 && !is_string) return builder.deoptimize(Surprise::Unreached, state());
   Kind kind = is_string ? Kind::Reference : entry.kind;
   Type type = is_string ? exact_instance(*core.string) : type_of_kind(kind);
-  // A constant that has no bootstrap method is preset, and so has its value by the time that any code runs.
-  if (!is_string && user.file->bootstrap_method_count() == 0) {
+  // A dynamic constant that has no bootstrap method is preset, and so has its value by the time that any code runs.
+  if (tag == Tag::Dynamic && user.file->bootstrap_method_count() == 0) {
     if (&class_of(*entry.as<Ref>()) == &user) type = exact_instance(user);
   } else {
     await_constant(instruction);

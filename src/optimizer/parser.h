@@ -150,7 +150,7 @@ class Parser {
   std::optional<PoolEntry> resolve_portably(Instruction instruction);
   void name_callee_portably(Instruction instruction, PoolEntry& entry);
   void load_constant_portably(Instruction instruction);
-  void await_link(Instruction instruction, const Class& named, const Class* used, bool adds_constraint);
+  void await_link(Instruction instruction, const Class& named, const Class* used, bool must_resolve);
   void await_class(const Class& type, Readiness readiness);
   void await_constant(Instruction instruction);
   bool has_passed(const void* subject, const void* loader, Readiness readiness);
@@ -178,7 +178,7 @@ class Parser {
   Outcomes* returns_ = nullptr;
   QuickExit quick_exit_{};
   Outcomes* past_quick_exit_ = nullptr;  // If set, only that exit is inlined, and the other paths end here.
-  std::span<Target*> targets_;  // By CodeBlock id.
+  std::span<Target*> targets_;           // By CodeBlock id.
 
   std::span<Node*> slots_;  // The locals, then the stack. The second slot of a long or a double is null.
   size_t top_ = 0;

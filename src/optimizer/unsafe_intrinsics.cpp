@@ -133,7 +133,9 @@ bool allocate_instance(const IntrinsicCall& call) {
   if (!mirror || &class_of(mirror) != core.class_class) return false;
   Class& type = class_of_mirror(mirror);
   bool is_plain = type.file != nullptr && !type.is_abstract() && !type.is_interface() && &type != core.class_class;
-  return is_plain && type.is_initialized() && call.give(call.parser.allocate(type));
+  // Portable code would need a gate.
+  return is_plain && type.is_initialized() && call.graph.portability == nullptr &&
+         call.give(call.parser.allocate(type));
 }
 
 constexpr std::string_view kUnsafe = "jdk/internal/misc/Unsafe", kAddressed = "(Ljava/lang/Object;J";

@@ -211,9 +211,10 @@ bool write_class(std::string_view name, std::vector<uint8_t>& out) {
   return !out.empty();
 }
 
+bool is_library_factory(const Class& type) { return type.name == kLibraryFactory && type.loader->is_boot(); }
+
 Result<Method*> replace_factory_method(Thread& thread, Method& method) {
-  if (method.holder->name != kLibraryFactory || !method.holder->loader->is_boot() ||
-      find_property(options, "jdk.reflect.useNativeAccessorOnly") != nullptr) {
+  if (!is_library_factory(*method.holder) || find_property(options, "jdk.reflect.useNativeAccessorOnly") != nullptr) {
     return &method;
   }
   Method* own = TRY(factory_class.load(thread))->declared_method(method.name(), method.descriptor());

@@ -27,6 +27,8 @@ std::string for_field(Kind kind);
 // The classes named above, which the boot loader defines on demand as a part of java.base. False for any other name.
 bool write_class(std::string_view name, std::vector<uint8_t>& out);
 
+bool is_library_factory(const Class& type);
+
 // The VM's method for one of the library's factory, or else `method` itself.
 Result<Method*> replace_factory_method(Thread& thread, Method& method);
 

@@ -78,6 +78,14 @@ bool needs_constraints(std::string_view descriptor) {
   return !find_constrained_name(descriptor, [](std::string_view) { return true; }).empty();
 }
 
+bool is_built_in(const ClassLoader& loader) {
+  return loader.is_privileged() || loader.role() == ClassLoader::Role::Application;
+}
+
+bool may_disagree(std::string_view descriptor, const ClassLoader& first, const ClassLoader& second) {
+  return &first != &second && !(is_built_in(first) && is_built_in(second)) && needs_constraints(descriptor);
+}
+
 std::string_view add_constraints(std::string_view descriptor, ClassLoader& first, ClassLoader& second) {
   ClassLoader &one = first.resolver(), &other = second.resolver();
   if (&one == &other) return {};

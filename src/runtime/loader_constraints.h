@@ -10,6 +10,12 @@ namespace ijen {
 // Only the JDK's loaders define classes under java/, and never the same one, so such names need no constraint.
 bool needs_constraints(std::string_view descriptor);
 
+// One of the JDK's three. They agree on every name.
+bool is_built_in(const ClassLoader& loader);
+
+// Whether the descriptor's constraints could ever make a program fail.
+bool may_disagree(std::string_view descriptor, const ClassLoader& first, const ClassLoader& second);
+
 // Constrains every class name in a field or method descriptor. Returns the first name on which the two loaders
 // already disagree, or an empty one.
 std::string_view add_constraints(std::string_view descriptor, ClassLoader& first, ClassLoader& second);

@@ -4,6 +4,7 @@
 #include "runtime/access.h"
 #include "runtime/class_loader.h"
 #include "runtime/constant_pool.h"
+#include "runtime/direct_accessors.h"
 #include "runtime/known.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/member_lookup.h"
@@ -62,7 +63,9 @@ class QuietResolver {
     if ((flags & acc::kPrivate) != 0 && &holder != &user_ && (host_of(user_) == nullptr || host_of(holder) == nullptr))
       return false;
     if (!can_access_member(thread_, user_, named, holder, flags).value()) return false;
-    return holder.loader == user_.loader || add_constraints(descriptor, *user_.loader, *holder.loader).empty();
+    // An instruction that never runs must not tie two loaders together.
+    return !may_disagree(descriptor, *user_.loader, *holder.loader) &&
+           add_constraints(descriptor, *user_.loader, *holder.loader).empty();
   }
 
   bool is_quiet_field(Bytecode use, Class& named, const MemberRef& member) {
@@ -81,7 +84,8 @@ class QuietResolver {
       return false;
     if ((tag == Tag::InterfaceMethodref) != named.is_interface() || named.state == ClassState::Loaded) return false;
     if (use == (named.is_interface() ? invokevirtual : invokeinterface)) return false;
-    if (use == invokestatic && !target->holder->is_initialized()) return false;
+    if (use == invokestatic && (!target->holder->is_initialized() || direct_accessors::is_library_factory(named)))
+      return false;
     if (use == invokespecial) {
       bool is_plain = member.name == "<init>" ? target->holder == &named : &named == &user_ || &named == user_.super;
       if (!is_plain || target->is_abstract() || (target->holder->is_interface() && target->holder != &named))

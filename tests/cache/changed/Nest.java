@@ -1,0 +1,2 @@
+/** No longer the host of the classes that claim it. */
+class Nest {}
