@@ -1,0 +1,2 @@
+/** No longer an animal. */
+class Cat {}
