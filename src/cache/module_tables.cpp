@@ -49,15 +49,22 @@ void write_modules(std::span<ClassLoader* const> loaders, const GraphWriter& gra
 }
 
 void define_modules(const GraphReader& graph, RecordReader& in) {
-  std::vector<Module*> modules(in.number());
-  for (Module*& module : modules) {
-    Ref java_module = graph.object_at(in.number());
-    ModuleFacts facts{in.text(), in.text(), in.text(), in.number() != 0};
-    ClassLoader& loader = loader_of_module(java_module);
-    MutexLock lock(loading_mutex);
-    module = &add_module(loader, java_module, facts);
+  struct Heading {
+    Ref java_module;
+    ModuleFacts facts;
+    ClassLoader* loader;
+  };
+  std::vector<Heading> headings(in.number());
+  for (auto& [java_module, facts, loader] : headings) {
+    java_module = graph.object_at(in.number());
+    facts = {in.text(), in.text(), in.text(), in.number() != 0};
+    loader = &loader_of_module(java_module);
   }
+  // Other threads are loading classes already, and must not find java.base without its packages.
   MutexLock lock(loading_mutex);
+  std::vector<Module*> modules;
+  modules.reserve(headings.size());
+  for (auto& [java_module, facts, loader] : headings) modules.push_back(&add_module(*loader, java_module, facts));
   for (Module* module : modules) {
     MetaArena& arena = module->loader->arena;
     module->reads_all_unnamed = in.number() != 0;

@@ -39,12 +39,17 @@ ClassLoader::Role role_of(const Class& type) {
   return type.name == "jdk/internal/reflect/DelegatingClassLoader" ? Reflection : Other;
 }
 
-Result<Class*> load_boot_class(Thread& thread, std::string_view name) {
-  Package* package = boot_loader.find_package(package_of(name));
+Module& boot_module_of(std::string_view package_name) {
+  if (Package* package = boot_loader.find_package(package_name)) return *package->module;
+  // Another thread may be halfway through defining java.base.
+  MutexLock lock(loading_mutex);
+  if (Package* package = boot_loader.find_package(package_name)) return *package->module;
   // Until the library defines java.base, we do not know its packages, and no other module exists.
-  Module& module = package != nullptr                  ? *package->module
-                   : Module::java_base().java_module() ? boot_loader.unnamed_module()
-                                                       : Module::java_base();
+  return Module::java_base().java_module() ? boot_loader.unnamed_module() : Module::java_base();
+}
+
+Result<Class*> load_boot_class(Thread& thread, std::string_view name) {
+  Module& module = boot_module_of(package_of(name));
   std::optional<BootClassBytes> found = read_boot_class(thread, module, name);
   if (!found) return nullptr;
   return define_boot_class(thread, module,
