@@ -10,6 +10,8 @@ namespace {
 
 // Walks of the heap stop the program. Together they get a small share of the run, and none is long.
 constexpr int64_t kFirstAllowance = 4'000'000, kRunForEachWalkNanosecond = 200, kLongestWalk = 100'000'000;
+// A small heap is always counted exactly at the end.
+constexpr int64_t kLastWalk = 16'000'000;
 
 MemoryHistory::Level level_of(int64_t time, const HeapUsage& heap, const Usage& metaspace) {
   return {time, heap.eden.used, heap.survivor.used, heap.old.used, metaspace.used};
@@ -37,6 +39,7 @@ void MemoryHistory::take_census(int64_t elapsed, Census::Subject subject) {
   HeapUsage usage = heap_usage();
   auto cost = static_cast<int64_t>(usage.old.used + usage.survivor.used);
   bool may_walk = cost < kLongestWalk && census_time_ + cost < kFirstAllowance + elapsed / kRunForEachWalkNanosecond;
+  may_walk |= subject == Census::Subject::ObjectsAndLoaders && cost < kLastWalk;
   Census census = Census::take(may_walk ? Census::Method::Walk : Census::Method::Estimate, subject);
   census_time_ += monotonic_nanoseconds() - census.time;
   if (census.bytes >= fullest.bytes) {

@@ -132,8 +132,7 @@ class Facts(unittest.TestCase):
     def test_warm_cache_supplies_classes_and_hides_no_decision(self):
         environment = {**os.environ, "XDG_CACHE_HOME": os.path.abspath("cache")}
         program = ("-cp", "classes", "Exceptions")
-        for _ in range(3):
-            ijen(*program, env=environment)
+        ijen("-Xcache:train", *program, env=environment)
         ijen("-Xexplain:warm.json", *program, env=environment)
         report = json.loads(Path("warm.json").read_text())
         sentences = " ".join(report["start_up"]["cache"])

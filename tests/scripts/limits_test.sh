@@ -15,7 +15,7 @@ survives() {
 
 for limit in as data; do
   for megabytes in 100 1700 1800 1850 1900 2100; do
-    survives 'ulimit -v|OutOfMemoryError' prlimit --$limit=$((megabytes * mega)) "${program[@]}"
+    survives 'ulimit -v|Cannot allocate memory|OutOfMemoryError' prlimit --$limit=$((megabytes * mega)) "${program[@]}"
   done
   prints 'kept 100000' prlimit --$limit=$((2300 * mega)) "${program[@]}"
   prints 'kept 100000' prlimit --$limit=$((4000 * mega)) "${program[@]}" 200

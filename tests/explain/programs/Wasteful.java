@@ -9,10 +9,10 @@ public class Wasteful {
         String report = "";
         for (int i = 0; i < 30_000; i++) report += "line";
         List<Integer> seen = new ArrayList<>();
-        for (int i = 0; i < 20_000; i++) {
+        for (int i = 0; i < 30_000; i++) {
             if (!seen.contains(i)) seen.add(i);
         }
-        for (long i = 0; i < 40_000_000; i++) boxes[(int) i & 63] = i;
-        for (int i = 0; i < 200; i++) System.gc();
+        for (long i = 0; i < 200_000_000; i++) boxes[(int) i & 63] = i;
+        for (int i = 0; i < 100; i++) System.gc();
     }
 }
