@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <ctime>
 
+#include "base/processor_time.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "base/user_cache.h"
@@ -282,7 +282,7 @@ class Cache final : public StartupCache {
   void save(FunctionRef<void()> compile, FunctionRef<void(FunctionRef<void()>)> apart) {
     int64_t start = monotonic_nanoseconds(), ran = start - start_time_;
     // Waiting, for input or for a busy machine, does not make a gain smaller.
-    int64_t worked = std::clock() * (kSecond / CLOCKS_PER_SEC);
+    int64_t worked = processor_nanoseconds();
     ImageFooter footer = image_.footer();
     footer.saves = choice_.is_own ? footer.saves + 1 : 1;
     int64_t share = footer.saves <= kEarlySaves ? kLeastEarlyGain : kLeastLateGain;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "base/processor_time.h"
 #include "explain/output.h"
 #include "explain/sampler.h"
 #include "heap/log.h"
@@ -52,7 +53,7 @@ class Recorder final : public Observer {
     stop_sampler();
     catch_up();
     recording_.end = monotonic_nanoseconds();
-    recording_.processor_nanoseconds = processor_time();
+    recording_.processor_nanoseconds = processor_nanoseconds();
     recording_.classes_loaded = loaded_class_count();
     recording_.classes_unloaded = unloaded_class_count();
     recording_.memory.take_last_census(elapsed());
@@ -64,7 +65,7 @@ class Recorder final : public Observer {
 
   void began(Work work, const Class* subject) override {
     if (this_thread == nullptr) return;
-    if (work == Work::Collecting) processor_time_at_collection_ = processor_time();
+    if (work == Work::Collecting) processor_time_at_collection_ = processor_nanoseconds();
     this_thread->clock.begin(work, subject);
   }
 
@@ -143,7 +144,7 @@ class Recorder final : public Observer {
 
   void finish_collection() {
     recording_.profile.add_collection(
-        processor_time() - processor_time_at_collection_,
+        processor_nanoseconds() - processor_time_at_collection_,
         std::exchange(was_requested_, false) ? &caller_stack(*Thread::current()) : nullptr);
     recording_.memory.consider_census(elapsed());
   }

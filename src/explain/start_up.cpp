@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/processor_time.h"
 #include "explain/words.h"
 #include "runtime/class_loader.h"
 
@@ -14,7 +15,7 @@ constexpr size_t kMostInitializers = 12;
 
 // The kernel knows when a process began only to a hundredth of a second. But until now it has hardly waited.
 StartUp::StartUp() {
-  phases.push_back({"Launching", monotonic_nanoseconds() - processor_time()});
+  phases.push_back({"Launching", monotonic_nanoseconds() - processor_nanoseconds()});
   begin_phase("Setting up the VM");
 }
 

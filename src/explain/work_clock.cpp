@@ -29,10 +29,4 @@ WorkClock::Piece WorkClock::finish() {
 
 Work current_work() { return innermost.load(std::memory_order_relaxed); }
 
-int64_t processor_time() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
-
 }  // namespace ijen::explain

@@ -28,6 +28,5 @@ class WorkClock {
 };
 
 Work current_work();  // On this thread. Signal-safe.
-int64_t processor_time();
 
 }  // namespace ijen::explain

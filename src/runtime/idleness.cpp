@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/processor_time.h"
 #include "base/bits.h"
 #include "base/options.h"
 #include "heap/statistics.h"
@@ -18,12 +19,6 @@ constexpr int64_t kMillisecond = 1'000'000;
 // A request may arrive during the collection, so a larger heap, with its longer pause, waits longer for one.
 constexpr size_t kBytesPerDelay = 128 * kMegabyte;
 constexpr size_t kWorthReturning = 4 * kMegabyte;
-
-int64_t processor_nanoseconds() {
-  timespec time;
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return time.tv_sec * 1000 * kMillisecond + time.tv_nsec;
-}
 
 uint64_t collections() { return collector_statistics(Extent::Young).count + collector_statistics(Extent::Full).count; }
 
