@@ -26,6 +26,8 @@ survives 'ulimit -v|unable to create native thread' prlimit --as=$((2300 * mega)
 refuses 'ulimit -s must be at least 64' prlimit --stack=$((32 << 10)) "${program[@]}"
 prints 'kept 100000' prlimit --stack=$((64 << 10)) "${program[@]}"
 
+# The test runner may have left files open, and the dynamic linker needs one.
+exec 3>&- 4>&- 5>&-
 for files in 4 5 6; do
   survives 'Too many open files|Error loading java.security' prlimit --nofile=$files "${program[@]}"
 done

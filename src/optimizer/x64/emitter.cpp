@@ -27,6 +27,11 @@ constexpr float kLeastAlignedTrips = 4;
 constexpr float kRepeatedShare = 0.2F;
 constexpr size_t kMostRepeatedInstructions = 4;
 
+bool is_short_loop_test(const lir::Block& block) {
+  return block.source->is_loop_header() && block.instructions.back()->op == Op::Branch &&
+         block.instructions.size() <= kMostRepeatedInstructions && !block.has_call;
+}
+
 void release_newest_lock(Thread& thread) { release_locks(thread, lock_depth(thread) - 1); }
 
 SiteKind kind_of_call(Op op) {
@@ -124,10 +129,8 @@ void Emitter::find_destinations() {
 bool Emitter::is_worth_repeating(const lir::Block& target) const {
   const ir::Block& source = *target.source;
   if (target.instructions.back()->op == Op::Return) return target.instructions.size() == 1;
-  if (is_repeating_ || !source.is_loop_header() || !source.loop->contains(block_)) return false;
-  if (block_->frequency < kRepeatedShare * source.frequency || target.instructions.back()->op != Op::Branch)
-    return false;
-  return target.instructions.size() <= kMostRepeatedInstructions && !target.has_call;
+  if (is_repeating_ || !is_short_loop_test(target) || !source.loop->contains(block_)) return false;
+  return block_->frequency >= kRepeatedShare * source.frequency;
 }
 
 void Emitter::jump_to(const ir::Block* block) {
@@ -395,8 +398,12 @@ void Emitter::emit_operation() {
 void Emitter::emit_block(const lir::Block& block) {
   // The layout may have turned a loop, so that another block than its header comes first.
   const ir::Loop* loop = block.source->loop;
-  if (loop != nullptr && loop->is_innermost && block_ != nullptr && !loop->contains(block_) &&
-      block.frequency() >= std::max(1.0F, kLeastAlignedTrips * loop->preheader()->frequency)) {
+  bool is_first = loop != nullptr && loop->is_innermost && block_ != nullptr && !loop->contains(block_) &&
+                  block.frequency() >= std::max(1.0F, kLeastAlignedTrips * loop->preheader()->frequency);
+  // A test that comes first is repeated at the end, and then the loop goes round to the block after it.
+  if (std::exchange(follows_loop_test_, is_first && is_short_loop_test(block))) {
+    align_code(32);
+  } else if (is_first && !follows_loop_test_) {
     align_code(getSize() % 32 > 16 ? 32 : 16);
   }
   block_ = block.source;

@@ -168,6 +168,7 @@ class Emitter : ScalarAssembler {
   const ir::Block* block_ = nullptr;
   const ir::Block* next_block_ = nullptr;
   bool is_repeating_ = false;
+  bool follows_loop_test_ = false;
 };
 
 }  // namespace ijen::x64
