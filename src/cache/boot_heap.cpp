@@ -144,7 +144,9 @@ Result<void> BootHeap::capture(Thread& thread) {
   RecordWriter tables;
   if (!graph.write(roots, tables, objects_)) return {};
   for (Ref root : roots) tables.number(graph.place_of(root));
-  auto loader_in = [&](std::string_view field) { return &ClassLoader::of(KnownField(kReadyLoaders, field).get(roots[0])); };
+  auto loader_in = [&](std::string_view field) {
+    return &ClassLoader::of(KnownField(kReadyLoaders, field).get(roots[0]));
+  };
   ClassLoader* loaders[] = {&ClassLoader::boot(), loader_in("platformLoader"), loader_in("appLoader")};
   write_modules(loaders, graph, tables);
   tables_ = std::move(tables.bytes);

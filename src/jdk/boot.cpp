@@ -43,7 +43,7 @@ constinit KnownField compact_strings{"java/lang/String", "COMPACT_STRINGS"};
 constinit KnownMethod start_system{"java/lang/System", "initPhase1", "()V"};
 constinit KnownMethod start_modules{"java/lang/System", "initPhase2", "(ZZ)I"};
 constinit KnownMethod report_failure{"java/lang/System", "logInitException",
-    "(ZZLjava/lang/String;Ljava/lang/Throwable;)V"};
+                                     "(ZZLjava/lang/String;Ljava/lang/Throwable;)V"};
 constinit KnownMethod start_system_loader{"java/lang/System", "initPhase3", "()V"};
 constinit KnownClass shutdown_class{"java/lang/Shutdown"};
 constinit KnownMethod run_shutdown_hooks{"java/lang/Shutdown", "shutdown", "()V"};

@@ -117,7 +117,7 @@ struct Node {
   uint8_t stable_dimensions = 0;  // Of a constant array whose elements change only from zero.
   bool is_thread_local = false;   // Of an allocation: no other thread ever sees the object.
   uint16_t stack_bytes = 0;       // Of an allocation on the object stack.
-  uint32_t group = 0;  // Of a New with room for others: a bit for the word after each object.
+  uint32_t group = 0;             // Of a New with room for others: a bit for the word after each object.
   uint32_t id = 0;                // Below Graph::node_count, for side tables.
   uint32_t use_count = 0;         // By nodes and frame states; valid after count_uses.
   Access access;

@@ -11,7 +11,10 @@ namespace ijen::ir {
 class LoopCopier::ExitMender {
  public:
   explicit ExitMender(LoopCopier& copier)
-      : copier_(copier), graph_(copier.graph_), loop_(copier.loop_), regions_(graph_.arena.make_array<Region*>(graph_.blocks.size())) {}
+      : copier_(copier),
+        graph_(copier.graph_),
+        loop_(copier.loop_),
+        regions_(graph_.arena.make_array<Region*>(graph_.blocks.size())) {}
 
   // `old_blocks` are those of the analyzed graph.
   void run(std::span<Block*> old_blocks) {
@@ -67,7 +70,9 @@ class LoopCopier::ExitMender {
     }
     ArenaVector<Node*> inputs(graph_.arena);
     for (const Block* source : region.head->predecessors) {
-      inputs.push_back(!region.is_exit ? value_in(*regions_[source->id], value) : inputs.empty() ? value : copier_.copy_of(value));
+      inputs.push_back(!region.is_exit  ? value_in(*regions_[source->id], value)
+                       : inputs.empty() ? value
+                                        : copier_.copy_of(value));
     }
     Node* phi = graph_.new_node(Op::Phi, value->rep, inputs.span());
     phi->type = value->type;
@@ -108,7 +113,8 @@ size_t LoopCopier::node_count() const {
 
 bool LoopCopier::has_only_header_exit() const {
   return std::all_of(blocks_.begin() + 1, blocks_.end(), [&](const Block* block) {
-    return std::all_of(block->successors.begin(), block->successors.end(), [&](const Block* next) { return loop_.contains(next); });
+    return std::all_of(block->successors.begin(), block->successors.end(),
+                       [&](const Block* next) { return loop_.contains(next); });
   });
 }
 

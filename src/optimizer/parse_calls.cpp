@@ -40,7 +40,8 @@ void Parser::parse_invoke(Instruction instruction) {
     builder.facts.refine(arguments[0], verified_type(if_lasting(class_if_resolved(method.origin(), named))));
   }
   // The arguments may have taken long enough for the allocation to be worth putting off until here.
-  if (bytecode == invokespecial && arguments[0]->is(Op::New) && method.name() != "<init>") may_escape(arguments.span().first(1));
+  if (bytecode == invokespecial && arguments[0]->is(Op::New) && method.name() != "<init>")
+    may_escape(arguments.span().first(1));
   if (calls_through_pool_) {
     emit_call(Op::Call, call);
   } else if (may_dispatch && (entry->flags & PoolEntry::kNeedsDispatch) != 0) {

@@ -38,7 +38,8 @@ void Parser::ReflectionBuilder::find_known_arguments() {
     if (knows_arguments_) known_arguments_.push_back(last);
     return;
   }
-  knows_arguments_ = last->is(Op::NewArray) && last->input(1)->is_immediate() && last->input(1)->bits <= MemberShape::kMostParameters;
+  knows_arguments_ =
+      last->is(Op::NewArray) && last->input(1)->is_immediate() && last->input(1)->bits <= MemberShape::kMostParameters;
   for (int i = 0; knows_arguments_ && i < last->input(1)->integer(); ++i) {
     known_arguments_.push_back(builder_.load(last, graph_.int_constant(i), element_access(Kind::Reference), {}));
   }
@@ -127,7 +128,8 @@ Node* Parser::ReflectionBuilder::unbox(Node* object, Kind kind) {
 }
 
 void Parser::ReflectionBuilder::call_any_accessor(const AccessorPath& path, Node* delegate) {
-  Node* entry = builder_.load_fixed(builder_.class_of(delegate), offsetof(Class, unboxed_entry), Kind::Int, any_value(Rep::Int));
+  Node* entry =
+      builder_.load_fixed(builder_.class_of(delegate), offsetof(Class, unboxed_entry), Kind::Int, any_value(Rep::Int));
   expect(is_equal(entry, 0).negated());
   expect_access();
   if (!builder_.is_live()) return;
@@ -179,11 +181,14 @@ void Parser::ReflectionBuilder::access_any_field() {
   // A span begins with its pointer.
   Node* fields = builder_.load_fixed(holder, offsetof(Class, fields), Kind::Int, any_value(Rep::Int));
   Node* field = builder_.binary(Op::Add, fields, builder_.binary(Op::Mul, load_reflected("slot", "I"), sizeof(Field)));
-  auto describe = [&](size_t offset, Kind kind) { return builder_.load_fixed(field, offset, kind, type_of_kind(kind)); };
+  auto describe = [&](size_t offset, Kind kind) {
+    return builder_.load_fixed(field, offset, kind, type_of_kind(kind));
+  };
   uint16_t unusual = acc::kStatic | acc::kVolatile | (operation_ == ReflectiveOperation::Set ? acc::kFinal : 0);
   expect(is_equal(builder_.binary(Op::And, describe(offsetof(Field, flags), Kind::Char), unusual), 0));
   Access state{.offset = offsetof(Class, state), .alias = alias::kThread, .kind = Kind::Byte, .is_unsafe = true};
-  expect(is_equal(builder_.load(builder_.add(Op::ZeroExtend, Rep::Long, {holder}), graph_.int_constant(0), state, type_of_kind(Kind::Byte)),
+  expect(is_equal(builder_.load(builder_.add(Op::ZeroExtend, Rep::Long, {holder}), graph_.int_constant(0), state,
+                                type_of_kind(Kind::Byte)),
                   static_cast<uint32_t>(ClassState::Initialized)));
   expect_access();
   Node* object = call_.arguments[1];

@@ -160,7 +160,8 @@ void Parser::parse_branch(Instruction instruction) {
 
 void Parser::branch(Test test, Instruction instruction) {
   auto follow = [&](int target) {
-    bool is_left_out = past_quick_exit_ != nullptr && instruction.bci() == quick_exit_.branch_bci && target == quick_exit_.other_side;
+    bool is_left_out =
+        past_quick_exit_ != nullptr && instruction.bci() == quick_exit_.branch_bci && target == quick_exit_.other_side;
     is_left_out ? builder.yield(*past_quick_exit_) : go_to(target);
   };
   BranchSlot counts = feedback_ != nullptr ? feedback_->branch(instruction.bci()) : BranchSlot{};

@@ -157,8 +157,12 @@ void Parser::parse_edges(std::span<Edge> edges, int bci) {
 // In `f(n - 1) + f(n - 2)`, the way that the first call has gone tells much about the way that the second will.
 bool Parser::decides_next_call(const Invocation& call) const {
   constexpr size_t kMostWays = 4;
-  if (call.target != &method || call.outcomes.size() < 2 || call.outcomes.size() > kMostWays || !is_enabled("threading")) return false;
-  if (std::any_of(call.arguments.begin(), call.arguments.end(), [](const Node* value) { return !is_integral(value->rep); })) return false;
+  if (call.target != &method || call.outcomes.size() < 2 || call.outcomes.size() > kMostWays ||
+      !is_enabled("threading"))
+    return false;
+  if (std::any_of(call.arguments.begin(), call.arguments.end(),
+                  [](const Node* value) { return !is_integral(value->rep); }))
+    return false;
   Instruction first(code_.bytes(), bci_), next(code_.bytes(), next_bci_);
   int calls = 0;
   for (int count = 0; next.bci() != code_block_->end; next = Instruction(code_.bytes(), next.next_bci())) {

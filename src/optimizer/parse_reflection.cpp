@@ -61,7 +61,8 @@ void Parser::ReflectionBuilder::build(const ReceiverSlot& profile) {
 
 void Parser::ReflectionBuilder::read_profile(const ReceiverSlot& profile) {
   std::vector<ReceiverCount> entries = builder_.compilation.receivers_of(profile);
-  auto first_shape = std::stable_partition(entries.begin(), entries.end(), [](ReceiverCount seen) { return !MemberShape::is_shape(seen.value); });
+  auto first_shape = std::stable_partition(entries.begin(), entries.end(),
+                                           [](ReceiverCount seen) { return !MemberShape::is_shape(seen.value); });
   std::span<ReceiverCount> members(entries.begin(), first_shape), shapes(first_shape, entries.end());
   float others = 0;
   for (ReceiverCount seen : shapes) others += static_cast<float>(seen.count);
@@ -92,7 +93,8 @@ void Parser::ReflectionBuilder::read_profile(const ReceiverSlot& profile) {
 // Any value that such a field has ever had will do, so a volatile one counts as plain.
 Node* Parser::ReflectionBuilder::load_reflected(std::string_view name, std::string_view descriptor) {
   Field* field = nullptr;
-  for (Class* type = call_.target->holder; field == nullptr; type = type->super) field = type->declared_field(name, descriptor);
+  for (Class* type = call_.target->holder; field == nullptr; type = type->super)
+    field = type->declared_field(name, descriptor);
   Access access = builder_.compilation.access_to(*field);
   access.is_ordered = false;
   return builder_.load(reflected_, graph_.int_constant(0), access, builder_.compilation.type_of(*field), field);
@@ -128,13 +130,13 @@ Invocation Parser::ReflectionBuilder::redirect(Method& target, std::span<Node*> 
 // innermost is about to make `call`.
 void Parser::ReflectionBuilder::under_frames(Parser& outer, std::span<Method* const> frames, const Invocation& call,
                                              FunctionRef<void(Parser& innermost)> build) {
-    Parser frame(outer.builder, outer.builder.bytecode_graph(*frames.front()), &outer, call.frequency);
-    frame.caller_state_ = outer.make_state(outer.bci_, outer.top_);
-    frame.bci_ = last_invoke(frame.method);
-    frame.graph_.origin = frame.origin();
-    if (frames.size() > 1) return under_frames(frame, frames.subspan(1), call, build);
-    std::copy(call.arguments.begin(), call.arguments.end(), frame.slots_.subspan(frame.top_).begin());
-    frame.top_before_ = frame.top_ + call.arguments.size();
+  Parser frame(outer.builder, outer.builder.bytecode_graph(*frames.front()), &outer, call.frequency);
+  frame.caller_state_ = outer.make_state(outer.bci_, outer.top_);
+  frame.bci_ = last_invoke(frame.method);
+  frame.graph_.origin = frame.origin();
+  if (frames.size() > 1) return under_frames(frame, frames.subspan(1), call, build);
+  std::copy(call.arguments.begin(), call.arguments.end(), frame.slots_.subspan(frame.top_).begin());
+  frame.top_before_ = frame.top_ + call.arguments.size();
   build(frame);
 }
 
@@ -168,18 +170,19 @@ void Parser::ReflectionBuilder::choose_accessor() {
 
 void Parser::ReflectionBuilder::call_accessor(const AccessorPath& path, Node* delegate, const Member& member) {
   const Method& target = member.method();
-    check_access(*target.holder, target.flags);
-    if (operation_ == ReflectiveOperation::Invoke && !target.is_static() && builder_.is_live()) {
-      require(is_present(call_.arguments[1]));
-    }
-    if (!builder_.is_live()) return;
-    std::span<Node*> arguments = graph_.arena.copy(call_.arguments);
-    arguments[0] = delegate;
-    const Method& delegating = *path.frames[path.frame_count - 1];
-    Method& generated = *member.type->declared_method(delegating.name(), delegating.descriptor());
-    builder_.compilation.decide({Verdict::Inlined, &parser_.method, parser_.bci_, "reflection calls it", &target});
+  check_access(*target.holder, target.flags);
+  if (operation_ == ReflectiveOperation::Invoke && !target.is_static() && builder_.is_live()) {
+    require(is_present(call_.arguments[1]));
+  }
+  if (!builder_.is_live()) return;
+  std::span<Node*> arguments = graph_.arena.copy(call_.arguments);
+  arguments[0] = delegate;
+  const Method& delegating = *path.frames[path.frame_count - 1];
+  Method& generated = *member.type->declared_method(delegating.name(), delegating.descriptor());
+  builder_.compilation.decide({Verdict::Inlined, &parser_.method, parser_.bci_, "reflection calls it", &target});
   Invocation call = redirect(generated, arguments, member.count);
-  under_frames(parser_, std::span(path.frames, path.frame_count), call, [&](Parser& frame) { frame.call_direct(call); });
+  under_frames(parser_, std::span(path.frames, path.frame_count), call,
+               [&](Parser& frame) { frame.call_direct(call); });
 }
 
 // The kind that the getter returns or the setter takes.
@@ -229,12 +232,12 @@ void Parser::ReflectionBuilder::choose_field() {
 
 void Parser::ReflectionBuilder::access_field(const Member& member) {
   Field& field = member.field();
-    check_access(*field.holder, field.flags);
-    Node* object = field.is_static() ? graph_.object_constant(field.holder->mirror) : call_.arguments[1];
-    if (!field.is_static()) require_instance(object, *field.holder);
-    if (!builder_.is_live()) return;
-    builder_.compilation.decide(
-        {Verdict::Intrinsic, &parser_.method, parser_.bci_, "the site has seen the field", call_.target});
+  check_access(*field.holder, field.flags);
+  Node* object = field.is_static() ? graph_.object_constant(field.holder->mirror) : call_.arguments[1];
+  if (!field.is_static()) require_instance(object, *field.holder);
+  if (!builder_.is_live()) return;
+  builder_.compilation.decide(
+      {Verdict::Intrinsic, &parser_.method, parser_.bci_, "the site has seen the field", call_.target});
   if (operation_ == ReflectiveOperation::Set) return set(object, field);
   Access access = builder_.compilation.access_to(field);
   access.is_final &= field.is_static();  // Reflection sees what reflection has written.
@@ -243,24 +246,24 @@ void Parser::ReflectionBuilder::access_field(const Member& member) {
   give_box(parser_, value, field.kind, member.count);
 }
 
-  void Parser::ReflectionBuilder::set(Node* object, Field& field) {
-    Node* value = call_.arguments[2];
-    if (field.kind == Kind::Reference) {
-      Outcomes fits(graph_.arena);
-      Block* if_null = builder_.fork(is_present(value), kAlmostAlways);
-      require_instance(value, *find_declared_class(*field.holder, field.descriptor()));
-      builder_.yield(fits);
-      builder_.resume(if_null);
-      builder_.yield(fits);
-      builder_.merge(fits.span());
-    } else if (passed_kind() == Kind::Reference) {
-      Class& box = *initialized_box_class(field.kind);
-      require_instance(value, box);
-      if (builder_.is_live()) value = builder_.load_field(value, value_field(box));
-    }
-    if (builder_.is_live()) parser_.store_field(object, field, value);
-    builder_.yield(call_.outcomes);
+void Parser::ReflectionBuilder::set(Node* object, Field& field) {
+  Node* value = call_.arguments[2];
+  if (field.kind == Kind::Reference) {
+    Outcomes fits(graph_.arena);
+    Block* if_null = builder_.fork(is_present(value), kAlmostAlways);
+    require_instance(value, *find_declared_class(*field.holder, field.descriptor()));
+    builder_.yield(fits);
+    builder_.resume(if_null);
+    builder_.yield(fits);
+    builder_.merge(fits.span());
+  } else if (passed_kind() == Kind::Reference) {
+    Class& box = *initialized_box_class(field.kind);
+    require_instance(value, box);
+    if (builder_.is_live()) value = builder_.load_field(value, value_field(box));
   }
+  if (builder_.is_live()) parser_.store_field(object, field, value);
+  builder_.yield(call_.outcomes);
+}
 
 void Parser::call_reflective(Invocation call) {
   call.target = call.target->site->target;

@@ -35,7 +35,9 @@ class Parser::ReflectionBuilder {
 
   bool is_field() const { return operation_ == ReflectiveOperation::Get || operation_ == ReflectiveOperation::Set; }
   Test is_present(Node* object) const { return {Condition::NotEqual, object, graph_.null()}; }
-  Test is_equal(Node* number, uint32_t bits) const { return {Condition::Equal, number, graph_.constant(Rep::Int, bits)}; }
+  Test is_equal(Node* number, uint32_t bits) const {
+    return {Condition::Equal, number, graph_.constant(Rep::Int, bits)};
+  }
   Node* load_reflected(std::string_view name, std::string_view descriptor);
   void require(const Test& test) { parser_.guard(test, Surprise::WrongValue); }
   void require_instance(Node* object, Class& type);

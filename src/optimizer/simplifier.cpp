@@ -130,7 +130,8 @@ Node* Simplifier::append(Node* node) {
 
 Node* Simplifier::find_equal(const Node& node) const {
   int budget = kMostValuesSearched;
-  for (const Numbered* entry = numbered_[hash_of(node) % kValueBuckets]; entry != nullptr && budget-- > 0; entry = entry->next) {
+  for (const Numbered* entry = numbered_[hash_of(node) % kValueBuckets]; entry != nullptr && budget-- > 0;
+       entry = entry->next) {
     if (are_equal(*entry->node, node) && facts.is_dominator(entry->node->block)) return entry->node;
   }
   return nullptr;

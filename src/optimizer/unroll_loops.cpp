@@ -75,42 +75,42 @@ std::optional<LoopBound> bound_of_tiny_loop(Arena& arena, const Loop& loop) {
 // The loop itself stays, for the last few rounds.
 void add_faster_loop(Graph& graph, const Loop& loop, const LoopBound& bound) {
   LoopCopier copier(graph, loop);
-    Block* header = loop.header;
-    Block* preheader = loop.preheader();
-    auto add = [&](Block* block, Op op, Rep rep, std::initializer_list<Node*> inputs) {
-      Node* node = graph.new_node(op, rep, inputs);
-      node->block = block;
-      block->nodes.insert(block->nodes.size() - (block == preheader ? 1 : 0), node);
-      return node;
-    };
-    Node* floor = add(preheader, Op::Max, Rep::Int, {bound.limit, graph.int_constant(INT32_MIN + kRoundsAtOnce)});
-    Node* limit = add(preheader, Op::Add, Rep::Int, {floor, graph.int_constant(1 - kRoundsAtOnce)});
+  Block* header = loop.header;
+  Block* preheader = loop.preheader();
+  auto add = [&](Block* block, Op op, Rep rep, std::initializer_list<Node*> inputs) {
+    Node* node = graph.new_node(op, rep, inputs);
+    node->block = block;
+    block->nodes.insert(block->nodes.size() - (block == preheader ? 1 : 0), node);
+    return node;
+  };
+  Node* floor = add(preheader, Op::Max, Rep::Int, {bound.limit, graph.int_constant(INT32_MIN + kRoundsAtOnce)});
+  Node* limit = add(preheader, Op::Add, Rep::Int, {floor, graph.int_constant(1 - kRoundsAtOnce)});
 
-    Block* top = copier.add_block(1);
-    Block* first = copier.add_block(1 - kRoundsAtOnce / loop.trips);
-    Block* rest = copier.add_block(kRoundsAtOnce / loop.trips);
-    for (Node* phi : header->phis) top->phis.push_back(copier.copy_into(top, phi));
-    top->nodes.push_back(copier.copy_into(top, header->nodes[0]));
-    add(top, Op::Branch, Rep::None, {copier.copy_of(bound.induction.phi), limit})->condition = Condition::Less;
-    for (Block* successor : {first, rest}) {
-      add_edge(top, successor);
-      add(successor, Op::Jump, Rep::None, {});
-      successor->successors.push_back(header);
-    }
-    preheader->successors[0] = top;
-    top->predecessors.push_back(preheader);
-    header->predecessors[0] = first;
-    for (size_t i = 0; i < header->phis.size(); ++i) header->phis[i]->inputs[0] = top->phis[i];
-
-    for (int round = 0; round < kRoundsAtOnce; ++round) copier.peel_certain_round();
-    Block* last = std::exchange(header->predecessors[0], rest);
-    last->successors[0] = top;
-    top->predecessors.push_back(last);
-    for (size_t i = 0; i < header->phis.size(); ++i) {
-      top->phis[i]->inputs[1] = std::exchange(header->phis[i]->inputs[0], top->phis[i]);
-    }
-    for (Block* successor : header->successors) successor->likelihood = 0.5F;
+  Block* top = copier.add_block(1);
+  Block* first = copier.add_block(1 - kRoundsAtOnce / loop.trips);
+  Block* rest = copier.add_block(kRoundsAtOnce / loop.trips);
+  for (Node* phi : header->phis) top->phis.push_back(copier.copy_into(top, phi));
+  top->nodes.push_back(copier.copy_into(top, header->nodes[0]));
+  add(top, Op::Branch, Rep::None, {copier.copy_of(bound.induction.phi), limit})->condition = Condition::Less;
+  for (Block* successor : {first, rest}) {
+    add_edge(top, successor);
+    add(successor, Op::Jump, Rep::None, {});
+    successor->successors.push_back(header);
   }
+  preheader->successors[0] = top;
+  top->predecessors.push_back(preheader);
+  header->predecessors[0] = first;
+  for (size_t i = 0; i < header->phis.size(); ++i) header->phis[i]->inputs[0] = top->phis[i];
+
+  for (int round = 0; round < kRoundsAtOnce; ++round) copier.peel_certain_round();
+  Block* last = std::exchange(header->predecessors[0], rest);
+  last->successors[0] = top;
+  top->predecessors.push_back(last);
+  for (size_t i = 0; i < header->phis.size(); ++i) {
+    top->phis[i]->inputs[1] = std::exchange(header->phis[i]->inputs[0], top->phis[i]);
+  }
+  for (Block* successor : header->successors) successor->likelihood = 0.5F;
+}
 
 }  // namespace
 

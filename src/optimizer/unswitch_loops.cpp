@@ -8,9 +8,9 @@
 namespace ijen::ir {
 namespace {
 
-constexpr float kLongLoop = 10;     // In trips.
-constexpr float kHotLoop = 4;       // In rounds for each entry to the code.
-constexpr float kCommonShare = 0.4F;  // Of the rounds.
+constexpr float kLongLoop = 10;                         // In trips.
+constexpr float kHotLoop = 4;                           // In rounds for each entry to the code.
+constexpr float kCommonShare = 0.4F;                    // Of the rounds.
 constexpr size_t kLargestLoop = 120, kMostNodes = 400;  // The second is for all copies together.
 
 const Block* find_invariant_branch(const Graph& graph, const Loop& loop) {
@@ -33,7 +33,8 @@ bool unswitch_loops(Compilation& compilation) {
   Graph& graph = compilation.graph;
   ArenaVector<Block*> headers(graph.arena);
   for (const Loop* loop : graph.loops) {
-    if (loop->is_innermost && loop->trips >= kLongLoop && loop->header->frequency >= kHotLoop) headers.push_back(loop->header);
+    if (loop->is_innermost && loop->trips >= kLongLoop && loop->header->frequency >= kHotLoop)
+      headers.push_back(loop->header);
   }
   size_t copied = 0;
   for (const Block* header : headers) {
@@ -42,7 +43,8 @@ bool unswitch_loops(Compilation& compilation) {
     LoopCopier copier(graph, *header->loop);
     size_t nodes = copier.node_count();
     if (nodes > kLargestLoop || copied + nodes > kMostNodes || !copier.can_share_exits()) continue;
-    if (const Node* poll = header->nodes[0]; poll->is(Op::Poll)) compilation.decide(Verdict::CheckHoisted, *poll, "the loop has a copy for each answer");
+    if (const Node* poll = header->nodes[0]; poll->is(Op::Poll))
+      compilation.decide(Verdict::CheckHoisted, *poll, "the loop has a copy for each answer");
     copier.version(Test::of(choice->terminator()), choice->successors[0]->likelihood);
     analyze_control_flow(graph);
     copied += nodes;

@@ -7,8 +7,8 @@
 #include "classfile/annotations.h"
 #include "classfile/bytecodes.h"
 #include "classfile/comparison.h"
-#include "classfile/parser.h"
 #include "classfile/flow.h"
+#include "classfile/parser.h"
 #include "heap/lifetime.h"
 #include "runtime/class_hooks.h"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <ctime>
 
-#include "base/processor_time.h"
 #include "base/bits.h"
 #include "base/options.h"
+#include "base/processor_time.h"
 #include "heap/statistics.h"
 #include "runtime/collection.h"
 #include "runtime/safepoint.h"

@@ -23,10 +23,10 @@ struct Scope {
 };
 
 enum class SiteKind : uint8_t {
-  Guard,      // Never returned to, so it has no marker and no reference map.
-  SlowPath,   // A call of a saving stub; the instruction can be run again.
-  Reexecute,  // A call that keeps no register; the instruction can be run again.
-  AfterCall,  // A call that stands for the invoke at the scope's position.
+  Guard,             // Never returned to, so it has no marker and no reference map.
+  SlowPath,          // A call of a saving stub; the instruction can be run again.
+  Reexecute,         // A call that keeps no register; the instruction can be run again.
+  AfterCall,         // A call that stands for the invoke at the scope's position.
   AfterUnboxedCall,  // The same, but the invoke would have given a box of the result, or null for none.
 };
 

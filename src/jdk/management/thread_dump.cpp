@@ -74,7 +74,8 @@ std::string describe_frames(const StackView& view, const std::string& awaited) {
 
 std::string stack_of(const Thread& thread) {
   StackView own = StackView::of_platform_thread(thread), mounted(thread);
-  if (carried_entry(thread) == nullptr) return describe_frames(own, awaited_line(own, thread.java_thread, awaited_object(thread)));
+  if (carried_entry(thread) == nullptr)
+    return describe_frames(own, awaited_line(own, thread.java_thread, awaited_object(thread)));
   return concat(describe_frames(own, ""), "   Mounted virtual thread #", id_of(thread.current_thread), '\n',
                 describe_frames(mounted, awaited_line(mounted, thread.java_thread, {})));
 }

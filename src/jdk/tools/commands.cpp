@@ -171,7 +171,8 @@ constexpr Command kCommands[] = {
     {"ManagementAgent.start_local", "Starts the local JMX agent.", ask_jmx_agent<start_local_agent>},
     {"ManagementAgent.status", "Prints the state of the JMX agents.", ask_jmx_agent<agent_status>},
     {"ManagementAgent.stop", "Stops the remote JMX agent.", ask_jmx_agent<stop_remote_agent>},
-    {"Thread.dump_to_file", "[-overwrite] [-format=json] FILE: Writes the stacks of virtual threads too.", dump_all_threads},
+    {"Thread.dump_to_file", "[-overwrite] [-format=json] FILE: Writes the stacks of virtual threads too.",
+     dump_all_threads},
     {"Thread.print", "[-l]: Prints stacks and deadlocks; with -l, the locks of java.util.concurrent too.",
      [](Thread& thread, const Words& words) -> Text {
        return management::thread_dump(thread, is_switched_on(words, "-l"));

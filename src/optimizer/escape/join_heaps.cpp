@@ -86,7 +86,8 @@ class Pairing {
       ObjectState state = state_of(row, side);
       if (state.locks != state_of(row, 0).locks) return false;
       // A loop has phis for what the object may stand for only if it does so on entry.
-      if (block_->is_loop_header() && (!run_.is_name(row[side]) || (state.existing != nullptr && state_of(row, 0).existing == nullptr)))
+      if (block_->is_loop_header() &&
+          (!run_.is_name(row[side]) || (state.existing != nullptr && state_of(row, 0).existing == nullptr)))
         return false;
     }
     return true;

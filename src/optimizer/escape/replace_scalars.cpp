@@ -220,7 +220,8 @@ class Walker {
     if (node->is(Op::Existing)) {
       state.existing = node->input(0);
       state.is_null = graph_.int_constant(0);
-      for (size_t i = 0; i < state.values.size(); ++i) state.values[i] = run_.read_constant(block_, state.existing, site.layout->slots[i]);
+      for (size_t i = 0; i < state.values.size(); ++i)
+        state.values[i] = run_.read_constant(block_, state.existing, site.layout->slots[i]);
       run_.has_read_constants = true;
     }
     run_.bind(node, site.name);

@@ -284,7 +284,9 @@ bool VirtualRun::keep_escaping_sites() {
   bool kept_more = false;
   for (AllocationSite& site : sites) {
     const AllocationSite& leader = sites[group_of(site.name->slot)];
-    if (site.is_kept || leader.escaped <= (aim == Aim::Delay ? kLargestDelayedShare : kLargestEscapingShare) * leader.made) continue;
+    if (site.is_kept ||
+        leader.escaped <= (aim == Aim::Delay ? kLargestDelayedShare : kLargestEscapingShare) * leader.made)
+      continue;
     site.is_kept = kept_more = true;
   }
   return kept_more;
