@@ -9,6 +9,8 @@ tools=$("$IJEN" --home)/bin
 start_patient() {
   coproc patient { exec "$IJEN" -Djava.rmi.server.hostname=127.0.0.1 "$@" Patient some words; }
   read -r pid <&"${patient[0]}"
+  # The VM lists itself a moment after it has started, and a tool can be quicker than that.
+  for _ in {1..500}; do [[ -s /tmp/hsperfdata_$(id -un)/$pid ]] && break; sleep 0.01; done
 }
 
 stop_patient() {
