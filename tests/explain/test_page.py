@@ -51,6 +51,9 @@ class Page(unittest.TestCase):
     def view(self, title):
         self.browser.find_element(By.LINK_TEXT, title).click()
         self.one(f'nav [href="#{title.lower()}"][aria-current="page"]')
+        # Charts are drawn when they learn their width, and again if they bring on a scroll bar.
+        for _ in range(4):
+            self.browser.execute_async_script("requestAnimationFrame(arguments[0])")
 
     def follow_top_finding(self, title, code):
         """The finding has this title, and its link leads to the line with this code."""
