@@ -10,6 +10,7 @@
 #include <climits>
 #include <ctime>
 
+#include "base/clock.h"
 #include "base/control_group.h"
 #include "base/options.h"
 
@@ -20,12 +21,6 @@ constexpr int64_t kNanosPerSecond = 1'000'000'000;
 constexpr int64_t kNanosPerMillisecond = 1'000'000;
 // Even the longest timeout differs from none, since Thread.getState tells them apart.
 constexpr int64_t kLatest = Deadline::kNever - 1;
-
-int64_t read_clock(clockid_t clock) {
-  timespec now;
-  clock_gettime(clock, &now);
-  return now.tv_sec * kNanosPerSecond + now.tv_nsec;
-}
 
 int64_t saturating_nanoseconds(int64_t milliseconds) {
   return milliseconds >= kLatest / kNanosPerMillisecond ? kLatest : milliseconds * kNanosPerMillisecond;

@@ -4,7 +4,7 @@
 #include "cache/image_file.h"
 
 // [DESIGN] The boot heap
-// Every run builds the same module graph: some ten thousand objects that depend on the JDK and on the choice of root
+// Every run builds the same module graph: some seven thousand objects that depend on the JDK and on the choice of root
 // modules, and on nothing else. The library can start from a ready graph, which it looks for in two static fields. So
 // a run that builds one copies it out, before any of the program's code has run, and later runs copy it in. What
 // --add-opens and its kin change is applied afresh in each run, and a graph that was built with them serves no other.

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/clock.h"
 #include "base/options.h"
-#include "base/processor_time.h"
 #include "base/text.h"
 #include "base/user_cache.h"
 #include "cache/identity.h"

@@ -13,6 +13,7 @@
 #include <ctime>
 #include <map>
 
+#include "base/clock.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "base/user_cache.h"
@@ -22,26 +23,18 @@ namespace {
 
 constexpr std::string_view kImage = ".image", kStamp = ".checked", kUnfinished = ".new";
 
-int64_t nanoseconds_of(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
-
-int64_t now_on(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return nanoseconds_of(time);
-}
-
 struct Stamp {
   uint64_t device = 0, inode = 0;
   int64_t size = 0, changed = 0;
   int64_t checked = 0;
 
   static Stamp of(const struct stat& status) {
-    return {status.st_dev, status.st_ino, status.st_size, nanoseconds_of(status.st_ctim), now_on(CLOCK_REALTIME)};
+    return {status.st_dev, status.st_ino, status.st_size, nanoseconds_of(status.st_ctim), read_clock(CLOCK_REALTIME)};
   }
 
   bool is_vouched_for_by(const File& file) const {
     Stamp stored;
-    if (!file || !file.read(&stored, sizeof stored, 0) || stored.checked < checked - now_on(CLOCK_BOOTTIME))
+    if (!file || !file.read(&stored, sizeof stored, 0) || stored.checked < checked - read_clock(CLOCK_BOOTTIME))
       return false;
     return stored.device == device && stored.inode == inode && stored.size == size && stored.changed == changed;
   }

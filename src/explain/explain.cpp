@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
-#include "base/processor_time.h"
+#include "base/clock.h"
 #include "explain/output.h"
 #include "explain/sampler.h"
 #include "heap/log.h"

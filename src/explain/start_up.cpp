@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/processor_time.h"
+#include "base/clock.h"
 #include "explain/words.h"
 #include "runtime/class_loader.h"
 

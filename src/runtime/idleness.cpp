@@ -6,8 +6,8 @@
 #include <ctime>
 
 #include "base/bits.h"
+#include "base/clock.h"
 #include "base/options.h"
-#include "base/processor_time.h"
 #include "heap/statistics.h"
 #include "runtime/collection.h"
 #include "runtime/safepoint.h"
